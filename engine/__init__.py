@@ -1,0 +1,1 @@
+"""Tables in, rules and decisions out."""

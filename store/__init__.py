@@ -1,0 +1,1 @@
+"""Projects on disk: labels, rule-set versions, approvals and jobs in SQLite."""
