@@ -1,0 +1,102 @@
+"""Stage 2: the pairs worth comparing. Each record keeps its nearest neighbours, and needs no blocking rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+from scipy.sparse import csr_array, csr_matrix
+from sparse_dot_topn import sp_matmul_topn
+
+from engine.arrays import Floats, Ints
+from engine.batches import CORES, in_parallel, slices
+from engine.fields import Bag
+from engine.pairs import NO_PAIRS, Pairs
+from engine.records import Records
+
+
+class CandidateSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    neighbours: int = Field(5, ge=1, le=100, description="Nearest neighbours that every record keeps.")
+    most_neighbours: int = Field(60, ge=1, le=500, description="Neighbours kept at most, where many are close.")
+    closeness: float = Field(0.5, ge=0, le=1, description="A further neighbour's least score, as a share of the best.")
+    small_tables: int = Field(
+        200_000_000, ge=0, le=10**9, description="Rows × rows up to which letter groups are searched."
+    )
+    rare_words: int = Field(
+        7, ge=1, le=12, description="How many of a record's rarest words form keys in large tables."
+    )
+    largest_key: int = Field(100, ge=2, le=1000, description="A key that more records share is dropped.")
+
+
+def find_candidates(records: Records, settings: CandidateSettings) -> Pairs:
+    """Each candidate pair once, sorted."""
+    left, right = records.spans
+    if (left.stop - left.start) * (right.stop - right.start) <= settings.small_tables:
+        vectors = _letter_vectors(records.whole.letters)
+    else:
+        vectors = _key_vectors(records.whole.words, settings)
+    found = [_nearest(vectors, left, right, settings), _identical(records, settings)]
+    if records.linking:
+        found.append(_nearest(vectors, right, left, settings))
+    return sum(found, NO_PAIRS).unique()
+
+
+def _letter_vectors(letters: Bag) -> csr_array:
+    terms = letters.terms
+    weights = letters.rarity[terms.indices] / np.repeat(letters.lengths, letters.sizes)
+    return csr_array((weights, terms.indices, terms.indptr), shape=terms.shape)
+
+
+def _key_vectors(words: Bag, settings: CandidateSettings) -> csr_array:
+    """Keys are single words, and pairs among a record's rarest words. The cap on a key's records keeps work linear."""
+    terms = words.terms
+    counts = np.bincount(terms.indices, minlength=terms.shape[1])
+    by_rarity = np.argsort(counts, kind="stable")
+    rank = np.empty(len(counts), np.int32)
+    rank[by_rarity] = np.arange(len(counts))
+    ranked = csr_array((counts[terms.indices] > 1, rank[terms.indices], terms.indptr.copy()), shape=terms.shape)
+    ranked.eliminate_zeros()
+    ranked.sort_indices()
+    sizes, starts = np.diff(ranked.indptr), ranked.indptr[:-1]
+    owners = [np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)]
+    keys = [ranked.indices.astype(np.int64)]
+    for second in range(1, settings.rare_words):
+        rows = np.flatnonzero(sizes > second).astype(np.int32)
+        high = (ranked.indices[starts[rows] + second].astype(np.int64) + 1) << 32
+        for first in range(second):
+            owners.append(rows)
+            keys.append(high | ranked.indices[starts[rows] + first])
+    import polars as pl
+
+    groups = pl.DataFrame({"key": np.concatenate(keys), "owner": np.concatenate(owners)}).sort("key")
+    key, owner = groups["key"].to_numpy(), groups["owner"].to_numpy()
+    shared = np.diff(np.flatnonzero(np.diff(key, prepend=-1, append=-1)))
+    useful = (shared > 1) & (shared <= settings.largest_key)
+    owner, shared = owner[np.repeat(useful, shared)], shared[useful]
+    weights = np.repeat(np.log(len(sizes) / shared).astype(np.float32), shared)
+    bounds = np.concatenate([[0], np.cumsum(shared)]).astype(np.int32)
+    vectors = csr_array((weights, owner, bounds), shape=(len(shared), len(sizes))).T.tocsr()
+    lengths = np.sqrt(np.bincount(owner, weights**2, len(sizes)))
+    vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+    return vectors
+
+
+def _nearest(vectors: csr_array, askers: slice, among: slice, settings: CandidateSettings) -> Pairs:
+    asking, index = csr_matrix(vectors[askers]), csr_matrix(vectors[among].T)
+
+    def search(batch: slice) -> Pairs:
+        top = sp_matmul_topn(asking[batch], index, top_n=settings.most_neighbours + 1, sort=True)
+        a = np.repeat(np.arange(top.shape[0]) + askers.start + batch.start, np.diff(top.indptr))
+        b = top.indices + among.start
+        a, b, scores = a[a != b], b[a != b], top.data[a != b]
+        best = np.searchsorted(a, a)
+        keep = (np.arange(len(a)) - best < settings.neighbours) | (scores >= settings.closeness * scores[best])
+        return Pairs.of(a[keep], b[keep])
+
+    size = min(50_000, asking.shape[0] // CORES + 1)
+    return sum(in_parallel(search, slices(asking.shape[0], size)), NO_PAIRS)
+
+
+def _identical(records: Records, settings: CandidateSettings) -> Pairs:
+    return NO_PAIRS

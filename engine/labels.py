@@ -1,0 +1,84 @@
+"""People's answers about pairs, and the files that hold them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from engine.arrays import Bools
+from engine.errors import KatmatchError
+from engine.pairs import NO_PAIRS, Pairs
+from engine.reading import read_cells
+from engine.records import Records
+
+_ANSWERS = {
+    **dict.fromkeys(("1", "1.0", "yes", "y", "true", "match"), True),
+    **dict.fromkeys(("0", "0.0", "no", "n", "false", "no match"), False),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    pairs: Pairs
+    match: Bools
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __add__(self, other: "Labels") -> "Labels":
+        return Labels(self.pairs + other.pairs, np.concatenate([self.match, other.match]))
+
+    def require_both_kinds(self) -> None:
+        if not len(self):
+            raise KatmatchError("There are no labels to learn from. Label some matches and some non-matches first.")
+        if self.match.all() or not self.match.any():
+            have, need = ("match", "non-matches") if self.match.all() else ("no match", "matches")
+            raise KatmatchError(
+                f"All {len(self):,} labels say “{have}”. Rules are learned from both kinds, so label some {need} too."
+            )
+
+
+NO_LABELS = Labels(NO_PAIRS, np.zeros(0, bool))
+
+
+def read_columns(path: Path, columns: tuple[str, ...], name: str | None = None) -> pl.DataFrame:
+    """These columns of a file, however their headers are cased or spaced. Other columns are ignored."""
+    return pick_columns(read_cells(path, name), columns, name or path.name)
+
+
+def pick_columns(cells: pl.DataFrame, columns: tuple[str, ...], source: str) -> pl.DataFrame:
+    headers = {"_".join(header.lower().split()): header for header in reversed(cells.columns)}
+    if absent := [column for column in columns if column not in headers]:
+        raise KatmatchError(
+            f"{source} has no column “{absent[0]}”. It needs {', '.join(columns)}; it has {', '.join(cells.columns)}."
+        )
+    return pl.DataFrame({column: cells[headers[column]] for column in columns})
+
+
+def read_pairs(path: Path, records: Records) -> Pairs:
+    """The pairs of a `left_id,right_id` file, in its order."""
+    frame = read_columns(path, ("left_id", "right_id"))
+    return records.locate(frame["left_id"], frame["right_id"], path.name)
+
+
+def read_labels(path: Path, records: Records, name: str | None = None) -> Labels:
+    return parse_labels(read_cells(path, name), records, name or path.name)
+
+
+def parse_labels(cells: pl.DataFrame, records: Records, source: str) -> Labels:
+    """The labels of a `left_id,right_id,label` table. Rows left blank or marked unsure are passed over."""
+    frame = pick_columns(cells, ("left_id", "right_id", "label"), source)
+    frame = frame.with_columns(pl.col("label").cast(pl.String).str.strip_chars().str.to_lowercase())
+    frame = frame.filter(~pl.col("label").fill_null("").is_in(["", "unsure"]))
+    for left, right, label in frame.filter(~pl.col("label").is_in(list(_ANSWERS))).head(1).iter_rows():
+        raise KatmatchError(
+            f"{source} labels the pair {left}, {right} “{label}”. A label must be 1 or 0, yes or no, or true or false."
+        )
+    pairs = records.locate(frame["left_id"], frame["right_id"], source)
+    match = frame["label"].replace_strict(_ANSWERS, return_dtype=pl.Boolean).to_numpy()
+    first = pairs.find(pairs)
+    for left, right, _ in frame.filter(match != match[first]).head(1).iter_rows():
+        raise KatmatchError(f"{source} labels the pair {left}, {right} both as a match and as no match. Keep one.")
+    keep = (first == np.arange(len(pairs))) & (pairs.a != pairs.b)
+    return Labels(pairs[keep], match[keep])

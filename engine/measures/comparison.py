@@ -1,0 +1,75 @@
+"""One batch of pairs on one attribute: what its measures have in common, worked out once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from engine.arrays import Bools, Floats, Ints
+from engine.batches import once
+from engine.fields import Field
+from engine.pairs import Pairs
+from engine.records import Records
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Measures of two values work on `x` and `y`, the distinct pairs of present values, and `spread` the result."""
+
+    records: Records
+    attribute: str | None
+    """None compares whole records."""
+    pairs: Pairs
+
+    @once
+    def field(self) -> Field:
+        return self.records.whole if self.attribute is None else self.records.fields[self.attribute]
+
+    @once
+    def _distinct(self) -> tuple[Pairs, Bools, Ints | slice]:
+        slots = Pairs(self.field.slots[self.pairs.a], self.field.slots[self.pairs.b])
+        present = self.field.present[slots.a] & self.field.present[slots.b]
+        if len(self.field.texts) > len(self.records) / 2:  # Values seldom repeat, so sorting would not pay.
+            return slots[present], present, slice(None)
+        keys, inverse = np.unique(slots[present].keys, return_inverse=True)
+        return Pairs.from_keys(keys), present, inverse
+
+    @property
+    def x(self) -> Ints:
+        return self._distinct[0].a
+
+    @property
+    def y(self) -> Ints:
+        return self._distinct[0].b
+
+    def spread(self, scores: Floats | Ints | Bools) -> Floats:
+        """From one score per distinct pair of values to one per pair of records."""
+        _, present, inverse = self._distinct
+        result = np.full(len(self.pairs), np.nan)
+        result[present] = scores[inverse]
+        return result
+
+    @once
+    def shared_words(self) -> csr_array:
+        return self.field.terms[self.x].multiply(self.field.terms[self.y])
+
+    @once
+    def shared_letters(self) -> csr_array:
+        terms = self.field.letters.terms
+        return terms[self.x].multiply(terms[self.y])
+
+    @once
+    def found_words(self) -> tuple[tuple[csr_array, csr_array], ...]:
+        """For each direction: one record's words in this attribute, and those of them anywhere in the other record."""
+        own = [self.field.terms[self.field.slots[side]] for side in (self.pairs.a, self.pairs.b)]
+        if self.attribute is None:
+            shared = own[0].multiply(own[1])
+            return (own[0], shared), (own[1], shared)
+        whole = self.records.whole.terms
+        return (own[0], own[0].multiply(whole[self.pairs.b])), (own[1], own[1].multiply(whole[self.pairs.a]))
+
+
+def ratio(part: Floats | Ints, whole: Floats | Ints) -> Floats:
+    """Missing where there is nothing to divide by."""
+    quotient: Floats = np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
+    return quotient

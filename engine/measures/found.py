@@ -1,0 +1,48 @@
+"""Measures that look for one record's words, numbers and codes anywhere in the other, so misplaced values still count."""
+
+import numpy as np
+
+from engine import text
+from engine.arrays import Floats
+from engine.measures.comparison import Comparison, ratio
+
+
+def _shares(c: Comparison, weights: Floats) -> list[Floats]:
+    return [ratio(found @ weights, own @ weights) for own, found in c.found_words]
+
+
+def found_either(c: Comparison) -> Floats:
+    return np.fmax(*_shares(c, c.field.words.rarity))
+
+
+def found_both(c: Comparison) -> Floats:
+    return np.fmin(*_shares(c, c.field.words.rarity))
+
+
+def found_left(c: Comparison) -> Floats:
+    return _shares(c, c.field.words.rarity)[0]
+
+
+def found_right(c: Comparison) -> Floats:
+    return _shares(c, c.field.words.rarity)[1]
+
+
+def numbers_either(c: Comparison) -> Floats:
+    return np.maximum(*_shares(c, c.field.vocabulary.has_digit * c.field.words.rarity))
+
+
+def numbers_both(c: Comparison) -> Floats:
+    return np.fmin(*_shares(c, c.field.vocabulary.has_digit * c.field.words.rarity))
+
+
+def codes(c: Comparison) -> Floats:
+    """1 if either record's rarest code stands anywhere in the other, however it is spaced. Missing if neither has one."""
+    directions = []
+    for own, other in ((c.pairs.a, c.pairs.b), (c.pairs.b, c.pairs.a)):
+        code = c.field.rarest_codes[c.field.slots[own]]
+        found = np.full(len(code), np.nan)
+        coded = np.flatnonzero(code >= 0)
+        wanted = text.squash(c.field.vocabulary.words[code[coded]])
+        found[coded] = c.records.whole.squashed[other[coded]].str.contains(wanted, literal=True).to_numpy()
+        directions.append(found)
+    return np.fmax(*directions)

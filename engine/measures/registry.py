@@ -1,0 +1,360 @@
+"""Every measure: its stable name, its wording, its direction and its one implementation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from engine.arrays import Floats
+from engine.attributes import AttributeType
+from engine.measures import found, overlap, quantities, spelling, tallies
+from engine.measures.comparison import Comparison
+from engine.records import Records
+
+Scope = AttributeType | Literal["record"]
+Lead = Literal["left", "right", "both", "either"]
+Unit = Literal["share", "yes_no", "count", "amount"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    compute: Callable[[Comparison], Floats]
+    scopes: tuple[Scope, ...]
+    """The attribute types that it is offered for."""
+    title: str
+    """A few plain words, for menus."""
+    phrase: str
+    """The wording of a condition. {subject} is the attribute, {bound} is such as “at least 80%”."""
+    exact: str
+    """Its name in the literature."""
+    unit: Unit = "share"
+    distance: bool = False
+    """True where less means more alike."""
+    effort: int = 1
+    """How hard it is to picture, from 0 to 3. On a tie, a tree asks the plainer question."""
+    table_one: tuple[Scope, ...] = ()
+    """The types that HIF-KAT's Table 1 lists it for."""
+    denial: str = ""
+    """For a yes-or-no measure, the wording of no."""
+    one_sided: bool = False
+    """Offered only for two tables, since one table has no left and right."""
+
+
+_TEXT: tuple[Scope, ...] = ("word", "short_text", "medium_text", "long_text")
+_PHRASES = _TEXT[1:]
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric(
+            "exact",
+            spelling.exact,
+            ("boolean", "number", "date", "word", "short_text"),
+            "is the same",
+            "{subject} is the same",
+            "Exact match",
+            "yes_no",
+            effort=0,
+            table_one=("boolean", "number", "word"),
+            denial="{subject} is different",
+        ),
+        Metric(
+            "edit_distance",
+            spelling.edit_distance,
+            ("number", "date", "word"),
+            "characters that differ",
+            "{subject} differs in {bound} character(s)",
+            "Levenshtein distance",
+            "count",
+            distance=True,
+            effort=0,
+            table_one=("number", "word", "short_text", "medium_text"),
+        ),
+        Metric(
+            "edit_similarity",
+            spelling.edit_similarity,
+            ("number", "date", "word", "short_text", "medium_text"),
+            "spelling",
+            "{subject} is {bound} alike in spelling",
+            "Levenshtein similarity",
+            table_one=("number", "word", "short_text", "medium_text"),
+        ),
+        Metric(
+            "jaro",
+            spelling.jaro,
+            (),
+            "letters in nearly the same order",
+            "{subject} is {bound} alike in the order of its letters",
+            "Jaro similarity",
+            effort=3,
+            table_one=("word",),
+        ),
+        Metric(
+            "jaro_winkler",
+            spelling.jaro_winkler,
+            ("word",),
+            "spelling, first letters counting most",
+            "{subject} is {bound} alike in spelling (first letters count most)",
+            "Jaro-Winkler similarity",
+            effort=2,
+            table_one=("word",),
+        ),
+        Metric(
+            "monge_elkan",
+            spelling.monge_elkan,
+            ("short_text",),
+            "spelling, word by word",
+            "{subject} is {bound} alike in spelling, word by word",
+            "Monge-Elkan similarity with Jaro-Winkler",
+            effort=2,
+            table_one=("short_text", "medium_text"),
+        ),
+        Metric(
+            "smith_waterman",
+            spelling.smith_waterman,
+            (),
+            "longest similar stretch",
+            "{bound} of the shorter {subject} lines up with the other",
+            "Smith-Waterman similarity",
+            effort=3,
+            table_one=("short_text",),
+        ),
+        Metric(
+            "jaccard_letters",
+            overlap.jaccard_letters,
+            _TEXT,
+            "shared letter groups",
+            "{subject} has {bound} of its letter groups in common",
+            "Jaccard similarity of letter trigrams",
+            effort=2,
+            table_one=_TEXT,
+        ),
+        Metric(
+            "jaccard_words",
+            overlap.jaccard_words,
+            (*_PHRASES, "record"),
+            "shared words",
+            "{subject} has {bound} of its words in common",
+            "Jaccard similarity of words",
+            table_one=("short_text",),
+        ),
+        Metric(
+            "cosine_words",
+            overlap.cosine_words,
+            (),
+            "similar words",
+            "{subject} is {bound} similar (words)",
+            "Cosine similarity of words",
+            effort=2,
+            table_one=_PHRASES,
+        ),
+        Metric(
+            "rare_letters",
+            overlap.rare_letters,
+            (*_TEXT, "record"),
+            "similar letter groups, rare ones counting most",
+            "{subject} is {bound} similar (letter groups)",
+            "TF-IDF cosine of letter trigrams",
+        ),
+        Metric(
+            "rare_words",
+            overlap.rare_words,
+            (*_PHRASES, "record"),
+            "similar words, rare ones counting most",
+            "{subject} is {bound} similar (rare words)",
+            "TF-IDF cosine of words",
+        ),
+        Metric(
+            "shared_rarity",
+            overlap.shared_rarity,
+            ("record",),
+            "worth of the shared words",
+            "the words that the records share are worth {bound} unique word(s)",
+            "Sum of the shared words' inverse document frequencies",
+            "amount",
+            effort=2,
+        ),
+        Metric(
+            "found_either",
+            found.found_either,
+            (*_TEXT, "number", "record"),
+            "words found anywhere, one way",
+            "{bound} of one side's {subject} is found in the other record",
+            "IDF-weighted containment, the larger direction",
+        ),
+        Metric(
+            "found_both",
+            found.found_both,
+            (*_PHRASES, "record"),
+            "words found anywhere, both ways",
+            "{bound} of each side's {subject} is found in the other record",
+            "IDF-weighted containment, the smaller direction",
+        ),
+        Metric(
+            "found_left",
+            found.found_left,
+            _PHRASES,
+            "left words found in the right record",
+            "{bound} of the left {subject} is found in the right record",
+            "IDF-weighted containment, left in right",
+            one_sided=True,
+        ),
+        Metric(
+            "found_right",
+            found.found_right,
+            _PHRASES,
+            "right words found in the left record",
+            "{bound} of the right {subject} is found in the left record",
+            "IDF-weighted containment, right in left",
+            one_sided=True,
+        ),
+        Metric(
+            "numbers_either",
+            found.numbers_either,
+            (*_PHRASES, "record"),
+            "numbers found anywhere, one way",
+            "{bound} of the numbers in one side's {subject} are found in the other record",
+            "IDF-weighted containment of words with digits, the larger direction",
+        ),
+        Metric(
+            "numbers_both",
+            found.numbers_both,
+            (*_PHRASES, "record"),
+            "numbers found anywhere, both ways",
+            "{bound} of the numbers in each side's {subject} are found in the other record",
+            "IDF-weighted containment of words with digits, the smaller direction",
+        ),
+        Metric(
+            "codes",
+            found.codes,
+            _TEXT,
+            "codes agree",
+            "the code in {subject} is found in the other record",
+            "Rarest code as a substring, ignoring punctuation and spaces",
+            "yes_no",
+            effort=0,
+            denial="the code in {subject} is not found in the other record",
+        ),
+        Metric(
+            "difference",
+            quantities.difference,
+            ("number",),
+            "difference",
+            "{subject} differs by {bound}",
+            "Absolute difference",
+            "amount",
+            distance=True,
+            effort=0,
+            table_one=("number",),
+        ),
+        Metric(
+            "relative_difference",
+            quantities.relative_difference,
+            ("number",),
+            "difference in percent",
+            "{subject} differs by {bound}",
+            "Difference divided by the larger amount",
+            distance=True,
+            effort=0,
+        ),
+        Metric(
+            "days_apart",
+            quantities.days_apart,
+            ("date",),
+            "days apart",
+            "{subject} is {bound} day(s) apart",
+            "Difference of dates in days",
+            "count",
+            distance=True,
+            effort=0,
+        ),
+        Metric(
+            "agreeing",
+            tallies.agreeing,
+            ("record",),
+            "columns that agree",
+            "{bound} column(s) are the same or nearly so",
+            "Attributes with a Levenshtein similarity of 0.75 or more",
+            "count",
+            effort=0,
+        ),
+        Metric(
+            "differing",
+            tallies.differing,
+            ("record",),
+            "columns that clearly differ",
+            "{bound} column(s) clearly differ",
+            "Attributes with a Levenshtein similarity below 0.5",
+            "count",
+            distance=True,
+            effort=0,
+        ),
+        Metric(
+            "mean_spelling",
+            tallies.mean_spelling,
+            ("record",),
+            "spelling of the filled-in columns",
+            "the columns filled in on both sides are {bound} alike in spelling",
+            "Mean Levenshtein similarity, attributes weighted by their entropy",
+        ),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A metric on an attribute or on the whole record, or a pair's lead by that metric over its best rival."""
+
+    metric: Metric
+    attribute: str | None = None
+    lead: Lead | None = None
+
+    @property
+    def name(self) -> str:
+        """`METRIC[.lead_SIDE][:ATTRIBUTE]`"""
+        lead = f".lead_{self.lead}" if self.lead else ""
+        return self.metric.name + lead + (f":{self.attribute}" if self.attribute else "")
+
+    @property
+    def base(self) -> "Measure":
+        return replace(self, lead=None)
+
+    @property
+    def sign(self) -> int:
+        """Multiplied by this, more always means more alike."""
+        return -1 if self.metric.distance else 1
+
+
+def parse_measure(name: str) -> Measure:
+    head, _, attribute = name.partition(":")
+    metric_name, is_lead, side = head.partition(".lead_")
+    metric = METRICS.get(metric_name)
+    lead = next((one for one in get_args(Lead) if one == side), None)
+    if metric is None or (is_lead and (lead is None or metric.distance)):
+        raise ValueError(f"there is no measure called “{head}”")
+    return Measure(metric, attribute or None, lead)
+
+
+def table_one_measures(records: Records) -> list[Measure]:
+    """The paper's measures alone. It has no dates, and treats them as words."""
+    return [
+        Measure(metric, attribute.name)
+        for attribute in records.attributes
+        for metric in METRICS.values()
+        if ("word" if attribute.type == "date" else attribute.type) in metric.table_one
+    ]
+
+
+def offered_measures(records: Records) -> list[Measure]:
+    """The measures that suit these records."""
+    scopes: list[tuple[str | None, Scope]] = [(None, "record"), *((one.name, one.type) for one in records.attributes)]
+    plain = [
+        Measure(metric, attribute)
+        for attribute, scope in scopes
+        for metric in METRICS.values()
+        if scope in metric.scopes and (records.linking or not metric.one_sided)
+    ]
+    sides: tuple[Lead, ...] = get_args(Lead) if records.linking else ("both", "either")
+    main = max(records.attributes, key=lambda one: records.fields[one.name].information)
+    bases = [m for m in plain if m.metric.name in ("rare_letters", "rare_words") and m.attribute in (None, main.name)]
+    return plain + [replace(base, lead=side) for base in bases for side in sides]

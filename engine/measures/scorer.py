@@ -1,0 +1,82 @@
+"""Computes the measures that are asked for, in bounded batches, and keeps those taken on all candidates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.batches import in_parallel, slices
+from engine.measures.comparison import Comparison
+from engine.measures.lead import lead
+from engine.measures.registry import Measure
+from engine.pairs import Pairs
+from engine.records import Records
+
+BATCH = 50_000
+DECIMALS = 4
+"""Values are rounded, so that a threshold means the same on every machine and a pair's shown value is its real one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    records: Records
+    candidates: Pairs
+    kept: dict[str, Floats] = field(default_factory=dict)
+    """Values on all candidates, by measure name."""
+
+    def on_candidates(self, measures: Sequence[Measure]) -> dict[str, Floats]:
+        """Each measure's value for every candidate, by name."""
+        new = [one for one in dict.fromkeys(measure.base for measure in measures) if one.name not in self.kept]
+        self.kept.update(zip((one.name for one in new), compare(self.records, new, self.candidates), strict=True))
+        for measure in measures:
+            if measure.lead and measure.name not in self.kept:
+                base = self.kept[measure.base.name]
+                self.kept[measure.name] = lead(self.candidates, base, self.candidates, base)[measure.lead]
+        return {measure.name: self.kept[measure.name] for measure in measures}
+
+    def on_pairs(self, measures: Sequence[Measure], pairs: Pairs) -> dict[str, Floats]:
+        """The same for any pairs, candidates or not."""
+        bases = list(dict.fromkeys(measure.base for measure in measures))
+        values = dict(zip((one.name for one in bases), compare(self.records, bases, pairs), strict=True))
+        values |= self.leads([measure for measure in measures if measure.lead], pairs, values)
+        return {measure.name: values[measure.name] for measure in measures}
+
+    def leads(
+        self, measures: Sequence[Measure], pairs: Pairs, values: dict[str, Floats], present: Bools | None = None
+    ) -> dict[str, Floats]:
+        """Leads, given their base `values`. With `present`, as they would be if the tables held only those records."""
+        bases = list(dict.fromkeys(measure.base for measure in measures))
+        if not bases:
+            return {}
+        involved = np.zeros(len(self.records), bool)
+        involved[pairs.a] = involved[pairs.b] = True
+        near = involved[self.candidates.a] | involved[self.candidates.b]
+        if near.mean() > 0.3 if len(near) else True:
+            self.on_candidates(bases)
+        if present is not None:
+            near &= present[self.candidates.a] & present[self.candidates.b]
+        rivals = self.candidates[near]
+        new = [one for one in bases if one.name not in self.kept]
+        scores = dict(zip(new, compare(self.records, new, rivals), strict=True))
+        by_side = {
+            base: lead(pairs, values[base.name], rivals, scores[base] if base in scores else self.kept[base.name][near])
+            for base in bases
+        }
+        return {measure.name: by_side[measure.base][measure.lead] for measure in measures if measure.lead}
+
+
+def compare(records: Records, measures: Sequence[Measure], pairs: Pairs) -> Floats:
+    """One row of values per measure, none of them a lead."""
+    values = np.empty((len(measures), len(pairs)), np.float32)
+
+    def fill(task: tuple[str | None, slice]) -> None:
+        attribute, batch = task
+        comparison = Comparison(records, attribute, pairs[batch])
+        for row, measure in enumerate(measures):
+            if measure.attribute == attribute:
+                values[row, batch] = measure.metric.compute(comparison).clip(-1e30, 1e30).round(DECIMALS)
+
+    attributes = dict.fromkeys(measure.attribute for measure in measures)
+    in_parallel(fill, [(attribute, batch) for batch in slices(len(pairs), BATCH) for attribute in attributes])
+    return values
