@@ -17,35 +17,43 @@ from engine.records import Records
 class CandidateSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    neighbours: int = Field(5, ge=1, le=100, description="Nearest neighbours that every record keeps.")
+    neighbours: int = Field(4, ge=1, le=100, description="Nearest neighbours that every record keeps.")
     most_neighbours: int = Field(60, ge=1, le=500, description="Neighbours kept at most, where many are close.")
     closeness: float = Field(0.5, ge=0, le=1, description="A further neighbour's least score, as a share of the best.")
-    small_tables: int = Field(
-        200_000_000, ge=0, le=10**9, description="Rows × rows up to which letter groups are searched."
-    )
+    letter_budget: int = Field(5_000_000, ge=0, le=10**9, description="Steps spent on the search by letter groups.")
     rare_words: int = Field(
         7, ge=1, le=12, description="How many of a record's rarest words form keys in large tables."
     )
     largest_key: int = Field(100, ge=2, le=1000, description="A key that more records share is dropped.")
 
 
+def settings_for(records: Records) -> CandidateSettings:
+    return CandidateSettings(closeness=0.7 if records.linking else 0.35)
+
+
 def find_candidates(records: Records, settings: CandidateSettings) -> Pairs:
     """Each candidate pair once, sorted."""
     left, right = records.spans
-    if (left.stop - left.start) * (right.stop - right.start) <= settings.small_tables:
-        vectors = _letter_vectors(records.whole.letters)
-    else:
-        vectors = _key_vectors(records.whole.words, settings)
-    found = [_nearest(vectors, left, right, settings), _identical(records, settings)]
-    if records.linking:
-        found.append(_nearest(vectors, right, left, settings))
-    return sum(found, NO_PAIRS).unique()
+    searches = [(_key_vectors(records.whole.words, settings), settings.closeness**2)]
+    if len(records) <= 30_000:
+        searches.append((_letter_vectors(records, settings), settings.closeness))
+    directions = [(left, right), (right, left)] if records.linking else [(left, right)]
+    found = [_nearest(vectors, *way, settings, closeness) for vectors, closeness in searches for way in directions]
+    return sum(found, _identical(records, settings)).unique()
 
 
-def _letter_vectors(letters: Bag) -> csr_array:
+def _letter_vectors(records: Records, settings: CandidateSettings) -> csr_array:
+    """TF-IDF vectors without the commonest letter groups, which cost the most to search and say the least."""
+    letters = records.whole.letters
     terms = letters.terms
-    weights = letters.rarity[terms.indices] / np.repeat(letters.lengths, letters.sizes)
-    return csr_array((weights, terms.indices, terms.indptr), shape=terms.shape)
+    left, right = (np.bincount(terms[span].indices, minlength=terms.shape[1]) for span in records.spans)
+    order = np.argsort(left * right, kind="stable")
+    affordable = np.zeros(terms.shape[1], bool)
+    affordable[order] = np.cumsum((left * right)[order]) <= settings.letter_budget
+    weights = (letters.rarity * affordable)[terms.indices] / np.repeat(letters.lengths, letters.sizes)
+    vectors = csr_array((weights, terms.indices, terms.indptr), shape=terms.shape, copy=True)
+    vectors.eliminate_zeros()
+    return vectors
 
 
 def _key_vectors(words: Bag, settings: CandidateSettings) -> csr_array:
@@ -82,7 +90,7 @@ def _key_vectors(words: Bag, settings: CandidateSettings) -> csr_array:
     return vectors
 
 
-def _nearest(vectors: csr_array, askers: slice, among: slice, settings: CandidateSettings) -> Pairs:
+def _nearest(vectors: csr_array, askers: slice, among: slice, settings: CandidateSettings, closeness: float) -> Pairs:
     asking, index = csr_matrix(vectors[askers]), csr_matrix(vectors[among].T)
 
     def search(batch: slice) -> Pairs:
@@ -91,7 +99,7 @@ def _nearest(vectors: csr_array, askers: slice, among: slice, settings: Candidat
         b = top.indices + among.start
         a, b, scores = a[a != b], b[a != b], top.data[a != b]
         best = np.searchsorted(a, a)
-        keep = (np.arange(len(a)) - best < settings.neighbours) | (scores >= settings.closeness * scores[best])
+        keep = (np.arange(len(a)) - best < settings.neighbours) | (scores >= closeness * scores[best])
         return Pairs.of(a[keep], b[keep])
 
     size = min(50_000, asking.shape[0] // CORES + 1)

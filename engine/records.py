@@ -1,20 +1,23 @@
 """The records of one table or two, lined up by attribute. Linking and deduplication share this one shape."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
 from engine import text
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.attributes import Attribute, attribute_values
 from engine.batches import in_parallel, once
 from engine.errors import KatmatchError
 from engine.fields import Field, Vocabulary
 from engine.pairs import Pairs
 from engine.tables import Table
+
+Embedder = Callable[[Ints], Floats]
+"""From records' positions to their HIF embeddings, shaped (records, attributes, dimensions)."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,13 @@ class Records:
     """For each attribute, each record's cleaned text, or null."""
     rows: Ints
     """Each record's row in its own table."""
+    embedder: Embedder | None = None
+
+    def with_embedder(self, embedder: Embedder) -> "Records":
+        """The same records, sharing their words, with HIF's measures on offer."""
+        records = replace(self, embedder=embedder)
+        vars(records).update(fields=self.fields, whole=self.whole)
+        return records
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from engine.arrays import Floats
 from engine.attributes import AttributeType
-from engine.measures import found, overlap, quantities, spelling, tallies
+from engine.measures import embedding, found, overlap, quantities, spelling, tallies
 from engine.measures.comparison import Comparison
 from engine.records import Records
 
@@ -15,7 +15,7 @@ Lead = Literal["left", "right", "both", "either"]
 Unit = Literal["share", "yes_no", "count", "amount"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Metric:
     name: str
     compute: Callable[[Comparison], Floats]
@@ -38,10 +38,20 @@ class Metric:
     """For a yes-or-no measure, the wording of no."""
     one_sided: bool = False
     """Offered only for two tables, since one table has no left and right."""
+    lacking: str = ""
+    """The wording of a missing result, where that is more than an empty cell."""
+    rival_by: str = "likeness"
+    """What a lead by this metric is said to go by."""
+    needs_hif: bool = False
+
+    @property
+    def on_records(self) -> bool:
+        return not self.needs_hif
 
 
 _TEXT: tuple[Scope, ...] = ("word", "short_text", "medium_text", "long_text")
 _PHRASES = _TEXT[1:]
+_ALL: tuple[Scope, ...] = get_args(AttributeType)
 
 METRICS = {
     metric.name: metric
@@ -154,7 +164,7 @@ METRICS = {
             (*_TEXT, "record"),
             "similar letter groups, rare ones counting most",
             "{subject} is {bound} similar (letter groups)",
-            "TF-IDF cosine of letter trigrams",
+            "TF-IDF cosine of letter trigrams", rival_by="letter groups",
         ),
         Metric(
             "rare_words",
@@ -162,7 +172,7 @@ METRICS = {
             (*_PHRASES, "record"),
             "similar words, rare ones counting most",
             "{subject} is {bound} similar (rare words)",
-            "TF-IDF cosine of words",
+            "TF-IDF cosine of words", rival_by="rare words",
         ),
         Metric(
             "shared_rarity",
@@ -214,7 +224,7 @@ METRICS = {
             (*_PHRASES, "record"),
             "numbers found anywhere, one way",
             "{bound} of the numbers in one side's {subject} are found in the other record",
-            "IDF-weighted containment of words with digits, the larger direction",
+            "IDF-weighted containment of words with digits, the larger direction", lacking="there are no numbers",
         ),
         Metric(
             "numbers_both",
@@ -222,7 +232,7 @@ METRICS = {
             (*_PHRASES, "record"),
             "numbers found anywhere, both ways",
             "{bound} of the numbers in each side's {subject} are found in the other record",
-            "IDF-weighted containment of words with digits, the smaller direction",
+            "IDF-weighted containment of words with digits, the smaller direction", lacking="there are no numbers",
         ),
         Metric(
             "codes",
@@ -233,7 +243,7 @@ METRICS = {
             "Rarest code as a substring, ignoring punctuation and spaces",
             "yes_no",
             effort=0,
-            denial="the code in {subject} is not found in the other record",
+            denial="the code in {subject} is not found in the other record", lacking="there is no code",
         ),
         Metric(
             "difference",
@@ -297,6 +307,9 @@ METRICS = {
             "the columns filled in on both sides are {bound} alike in spelling",
             "Mean Levenshtein similarity, attributes weighted by their entropy",
         ),
+        Metric("hif_cosine", embedding.hif_cosine, _ALL, "similar in meaning", "{subject} is {bound} similar in meaning", "Cosine of HIF embeddings", effort=3, needs_hif=True),
+        Metric("hif_distance", embedding.hif_distance, _ALL, "distance in meaning", "{subject} is {bound} apart in meaning", "L2 distance of HIF embeddings", "amount", distance=True, effort=3, needs_hif=True),
+        Metric("hif_pearson", embedding.hif_pearson, _ALL, "related in meaning", "{subject} is {bound} related in meaning", "Pearson correlation of HIF embeddings", effort=3, needs_hif=True),
     )
 }
 
@@ -352,7 +365,7 @@ def offered_measures(records: Records) -> list[Measure]:
         Measure(metric, attribute)
         for attribute, scope in scopes
         for metric in METRICS.values()
-        if scope in metric.scopes and (records.linking or not metric.one_sided)
+        if scope in metric.scopes and (records.linking or not metric.one_sided) and (records.embedder or not metric.needs_hif)
     ]
     sides: tuple[Lead, ...] = get_args(Lead) if records.linking else ("both", "either")
     main = max(records.attributes, key=lambda one: records.fields[one.name].information)

@@ -1,0 +1,65 @@
+"""Stage 7: groups of records that are one thing. Two groups merge only if enough of the pairs between them match."""
+
+import numpy as np
+import polars as pl
+
+from engine.arrays import Floats, Ints
+from engine.pairs import NO_PAIRS, Pairs
+from engine.records import Records
+
+ENOUGH = 0.25
+REACH = 30
+"""A record is compared with a bounded number of neighbours, so it is not expected to match more of a cluster than this."""
+
+
+def find_clusters(records: Records, matches: Pairs, strengths: Floats, apart: Pairs = NO_PAIRS, together: Pairs = NO_PAIRS) -> Ints:
+    """Each record's cluster, named by its first member. Nothing merges across `apart`; `together` merges first.
+
+    In each round, every two clusters that are each other's best choice merge, so the strongest links come first.
+    """
+    cluster = np.arange(len(records))
+    on_left = np.arange(len(records)) < records.left_count
+    firm = together.find(matches) >= 0
+    links, totals = matches, np.stack([np.ones(len(matches)), strengths, firm])
+    while len(links):
+        lefts, sizes = np.bincount(cluster, on_left, len(cluster)), np.bincount(cluster, minlength=len(cluster))
+        a, b = links.a, links.b
+        possible = sizes[a] * sizes[b]
+        if records.linking:
+            possible = lefts[a] * (sizes[b] - lefts[b]) + (sizes[a] - lefts[a]) * lefts[b]
+        possible = np.minimum(possible, REACH * np.minimum(sizes[a], sizes[b]))
+        barred = Pairs.of(cluster[apart.a], cluster[apart.b]).find(links) >= 0
+        ready = np.flatnonzero(((totals[0] > ENOUGH * possible) | (totals[2] > 0)) & ~barred)
+        if not len(ready):
+            break
+        merging = _mutual_best(links[ready], (totals[1] / possible + totals[2] * 1e6)[ready], len(cluster))
+        renamed = np.arange(len(cluster))
+        renamed[merging.b] = merging.a
+        cluster = renamed[cluster]
+        links, totals = _pooled(Pairs.of(renamed[a], renamed[b]), totals)
+    return cluster
+
+
+def _mutual_best(links: Pairs, scores: Floats, size: int) -> Pairs:
+    rank = np.empty(len(links), np.int64)
+    scramble = links.keys * 0x9E3779B97F4A7C1 >> 20  # Breaks ties all over, so that many merges share a round.
+    rank[np.lexsort((scramble, scores))] = np.arange(len(links))
+    best = np.full(size, -1)
+    np.maximum.at(best, links.a, rank)
+    np.maximum.at(best, links.b, rank)
+    return links[(best[links.a] == rank) & (best[links.b] == rank)]
+
+
+def _pooled(links: Pairs, totals: Floats) -> tuple[Pairs, Floats]:
+    between = links.a != links.b
+    keys, inverse = np.unique(links[between].keys, return_inverse=True)
+    return Pairs.from_keys(keys), np.stack([np.bincount(inverse, row[between], len(keys)) for row in totals])
+
+
+def cluster_frame(records: Records, cluster: Ints) -> pl.DataFrame:
+    """`table,id,cluster` for every record, in the order of the files. Clusters are numbered from 1 as they appear."""
+    on_right = np.arange(len(records)) >= records.left_count
+    order = np.lexsort((records.rows, on_right))
+    _, first, inverse = np.unique(cluster[order], return_index=True, return_inverse=True)
+    table = pl.Series(["left", "right"])[on_right[order].astype(np.int8)]
+    return pl.DataFrame({"table": table, "id": records.ids[order], "cluster": first.argsort().argsort()[inverse] + 1})

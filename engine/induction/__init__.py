@@ -1,0 +1,1 @@
+"""Stage 5: inducing the Key Attribute Tree."""

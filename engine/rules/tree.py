@@ -1,0 +1,129 @@
+"""The Key Attribute Tree. Each node asks whether a pair is alike enough by one measure."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.measures.registry import Measure
+
+Verdict = Literal["match", "no_match", "review"]
+
+Path = str
+"""The answers that lead from the root to a node, such as "yn". The root is ""."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """Is the pair at least this alike? For a distance: at most this far apart?"""
+
+    measure: Measure
+    threshold: float
+    missing: bool = False
+    """The answer when the measure cannot be taken."""
+
+    def answers(self, values: Floats) -> Bools:
+        threshold = np.float32(self.threshold)
+        alike = values <= threshold if self.measure.metric.distance else values >= threshold
+        return alike | np.isnan(values) if self.missing else alike
+
+
+@dataclass(frozen=True)
+class Node:
+    question: Question
+    yes: "Tree"
+    no: "Tree"
+
+
+Tree = Node | Verdict
+Step = tuple[Question, bool]
+
+
+def walk(tree: Tree, path: Path = "", steps: tuple[Step, ...] = ()) -> Iterator[tuple[Path, tuple[Step, ...], Tree]]:
+    """Every subtree with the way to it, parents first and yes before no."""
+    yield path, steps, tree
+    if isinstance(tree, Node):
+        yield from walk(tree.yes, path + "y", (*steps, (tree.question, True)))
+        yield from walk(tree.no, path + "n", (*steps, (tree.question, False)))
+
+
+def nodes(tree: Tree) -> dict[Path, Node]:
+    return {path: subtree for path, _, subtree in walk(tree) if isinstance(subtree, Node)}
+
+
+def leaves(tree: Tree) -> dict[Path, tuple[tuple[Step, ...], Verdict]]:
+    return {path: (steps, subtree) for path, steps, subtree in walk(tree) if not isinstance(subtree, Node)}
+
+
+def depth(tree: Tree) -> int:
+    return 1 + max(depth(tree.yes), depth(tree.no)) if isinstance(tree, Node) else 0
+
+
+def graft(tree: Tree, path: Path, subtree: Tree) -> Tree:
+    """The tree with `subtree` in place of what stands at `path`."""
+    if not path:
+        return subtree
+    assert isinstance(tree, Node)
+    if path[0] == "y":
+        return replace(tree, yes=graft(tree.yes, path[1:], subtree))
+    return replace(tree, no=graft(tree.no, path[1:], subtree))
+
+
+def with_question(tree: Tree, path: Path, question: Question) -> Tree:
+    return graft(tree, path, replace(nodes(tree)[path], question=question))
+
+
+@dataclass(frozen=True)
+class Span:
+    """The values of one measure that pass some steps: `low` <= likeness < `high`, and perhaps a missing one."""
+
+    low: float = -np.inf
+    high: float = np.inf
+    missing: bool = True
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.low < self.high
+
+    def narrowed(self, question: Question, answer: bool) -> "Span":
+        cut = question.measure.sign * question.threshold
+        low, high = (max(self.low, cut), self.high) if answer else (self.low, min(self.high, cut))
+        return Span(low, high, self.missing and question.missing == answer)
+
+
+def spans(steps: tuple[Step, ...]) -> dict[Measure, Span]:
+    found: dict[Measure, Span] = {}
+    for question, answer in steps:
+        found[question.measure] = found.get(question.measure, Span()).narrowed(question, answer)
+    return found
+
+
+def possible(steps: tuple[Step, ...]) -> bool:
+    return all(span.has_numbers or span.missing for span in spans(steps).values())
+
+
+def simplified(tree: Tree, steps: tuple[Step, ...] = ()) -> Tree:
+    """The same verdicts, without questions that are already answered or whose answer changes nothing."""
+    if not isinstance(tree, Node):
+        return tree
+    ways = [(branch, (*steps, (tree.question, answer))) for branch, answer in ((tree.yes, True), (tree.no, False))]
+    branches = [simplified(branch, way) for branch, way in ways if possible(way)]
+    return branches[0] if branches[0] == branches[-1] else Node(tree.question, *branches)
+
+
+def monotone(tree: Tree) -> bool:
+    """Whether a match stays a match when its records become more alike, by any measure."""
+    regions = [(spans(steps), verdict) for steps, verdict in leaves(tree).values()]
+    return not any(
+        all(_can_rise(match[measure], other[measure]) for measure in match.keys() & other.keys())
+        for match, verdict in regions
+        if verdict == "match"
+        for other, other_verdict in regions
+        if other_verdict != "match"
+    )
+
+
+def _can_rise(start: Span, end: Span) -> bool:
+    return (start.missing and end.missing) or (start.has_numbers and end.has_numbers and start.low < end.high)

@@ -1,0 +1,98 @@
+"""Questions and rules in plain words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.measures.registry import Measure
+from engine.rules.tree import Question, Step, Verdict, spans
+
+VERDICTS: dict[Verdict, str] = {"match": "match", "no_match": "no match", "review": "review"}
+
+_WHOSE = {"left": "the left record", "right": "the right record", "both": "both records", "either": "either record"}
+
+
+def subject(measure: Measure) -> str:
+    return f"“{measure.attribute}”" if measure.attribute else "whole record"
+
+
+def title(measure: Measure) -> str:
+    """A measure's name in a menu."""
+    lead = f", lead over rivals for {_WHOSE[measure.lead]}" if measure.lead else ""
+    return f"{measure.attribute or 'Whole record'}: {measure.metric.title}{lead}"
+
+
+def amount(measure: Measure, value: float) -> str:
+    """A value or a threshold, in the measure's own unit."""
+    if np.isnan(value):
+        return "missing"
+    if measure.lead:
+        return f"{round(value * 100, 2):+g} points"
+    if measure.metric.unit == "yes_no":
+        return "yes" if value > 0 else "no"
+    return f"{round(value * 100, 2):g}%" if measure.metric.unit == "share" else f"{round(value, 4):,.10g}"
+
+
+def phrase(question: Question, answer: bool = True) -> str:
+    """What is true of a pair that gives this answer, missing values aside."""
+    measure, metric = question.measure, question.measure.metric
+    if measure.lead:
+        return _lead_phrase(question, answer)
+    if metric.unit == "yes_no":
+        return _fill(metric.phrase if answer else metric.denial, measure, "")
+    words = ("more than", "at most") if metric.distance else ("less than", "at least")
+    template = metric.phrase.replace("(s)", "" if question.threshold == 1 else "s")
+    return _fill(template, measure, f"{words[answer]} {amount(measure, question.threshold)}")
+
+
+def _fill(template: str, measure: Measure, bound: str) -> str:
+    if measure.attribute is None:
+        template = template.replace("{subject} is {b", "the {subject} is {b").replace("{subject} has", "the {subject} has")
+    return template.format(subject=subject(measure), bound=bound)
+
+
+def _lead_phrase(question: Question, answer: bool) -> str:
+    measure, points = question.measure, f"{abs(round(question.threshold * 100, 2)):g}"
+    points += " point" if points == "1" else " points"
+    whose = {
+        ("left", True): "the left record",
+        ("left", False): "the left record",
+        ("right", True): "the right record",
+        ("right", False): "the right record",
+        ("both", True): "both records",
+        ("both", False): "one of the records",
+        ("either", True): "one of the records",
+        ("either", False): "both records",
+    }[str(measure.lead), answer]
+    if question.threshold > 0:
+        yes, no = f"every other candidate is at least {points} behind", f"another candidate is within {points} or ahead"
+    elif question.threshold < 0:
+        yes, no = f"no other candidate is over {points} closer", f"another candidate is over {points} closer"
+    else:
+        yes, no = "no other candidate comes closer", "another candidate comes closer"
+    by = subject(measure) if measure.attribute else "the whole record"
+    return f"for {whose}, {yes if answer else no} (by {measure.metric.rival_by} of {by})"
+
+
+def clauses(steps: Sequence[Step]) -> list[str]:
+    """One clause per condition, less those that a stricter one on the same measure makes needless."""
+    found = []
+    for measure, span in spans(tuple(steps)).items():
+        if not span.has_numbers:
+            found.append(f"{title(measure)} {'cannot be measured' if span.missing else 'has an impossible value'}")
+            continue
+        cuts = [(cut, answer) for cut, answer in ((span.low, True), (span.high, False)) if np.isfinite(cut)]
+        clause = " but ".join(phrase(Question(measure, measure.sign * cut + 0.0), answer) for cut, answer in cuts)
+        found.append(clause + (_or_missing(measure) if span.missing else ""))
+    return found
+
+
+def _or_missing(measure: Measure) -> str:
+    if measure.metric.lacking:
+        return f" (or {measure.metric.lacking})"
+    return " (or is missing)" if measure.attribute and not measure.lead else " (or it is missing)" if measure.attribute else ""
+
+
+def sentence(verdict: Verdict, steps: Sequence[Step]) -> str:
+    outcome = VERDICTS[verdict].capitalize()
+    return f"{outcome} if {', and '.join(clauses(steps))}." if steps else f"{outcome} in every case."
