@@ -1,15 +1,15 @@
 """An attribute is one thing that records are compared on, and the columns that hold it in each table."""
 
-from typing import Literal
-
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
-from engine.errors import KatmatchError
+from engine.headers import find_column
 from engine.tables import Table
+from engine.values import clean_columns
+from engine.values.dates import as_dates
+from engine.values.types import AttributeType
 
-AttributeType = Literal["boolean", "number", "date", "word", "short_text", "medium_text", "long_text"]
-"""The six types of HIF-KAT's Table 1 (text of 1, 2-5, 6-10 and more words), and dates."""
+__all__ = ["Attribute", "AttributeType", "attribute_values"]
 
 
 class Attribute(BaseModel):
@@ -21,10 +21,25 @@ class Attribute(BaseModel):
     type: AttributeType
 
 
-def attribute_values(table: Table, columns: tuple[str, ...]) -> pl.Series:
-    """One attribute's text for each record of a table; null where all its columns are."""
-    for column in columns:
-        if column not in table.values.columns:
-            raise KatmatchError(f"{table.name} has no column “{column}”, which the rules need.")
-    joined = pl.concat_str([table.values[column] for column in columns], separator=" ", ignore_nulls=True)
-    return pl.select(joined.replace("", None)).to_series()
+def attribute_values(table: Table, columns: tuple[str, ...], type: AttributeType | None = None) -> pl.Series:
+    """One attribute's text for each record of a table; null where all its columns are.
+
+    Given the attribute's type, it also converts what only the other table explains: 45322 as a date, 1 as true.
+    """
+    parts = [_column(table, column).alias(str(n)) for n, column in enumerate(columns)]
+    values = parts[0]
+    if len(parts) > 1:
+        values = pl.select(pl.concat_str(parts, separator=" ", ignore_nulls=True).replace("", None)).to_series()
+    if type == "date":
+        values = as_dates(values, columns[0])
+    elif type == "boolean":
+        values = values.replace({"1": "true", "0": "false"})
+    return values.alias("value")
+
+
+def _column(table: Table, wanted: str) -> pl.Series:
+    header = find_column(table.cells.columns, wanted, table.name, "which the rules need")
+    if header in table.values.columns:
+        return table.values[header]
+    # The rules name a column that this file leaves empty, or in which it happens to look like an id.
+    return clean_columns(table.name, {header: table.cells[header]})[0][header]

@@ -1,16 +1,100 @@
-"""Stage 1: files become tables of text."""
+"""Stage 1: files become tables of text. A file's content decides how it is read, not its name."""
 
+import re
 from pathlib import Path
 
 import polars as pl
 
+from engine.errors import KatmatchError
+from engine.reading import limits
+from engine.reading.delimited import read_delimited
+from engine.reading.layout import Sheet
+from engine.reading.records import read_json, read_parquet
 from engine.tables import ReadOptions, Table, make_table
+
+ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "utf_16_le": "UTF-16",
+    "utf_16_be": "UTF-16",
+    "cp1252": "Windows-1252",
+    "gb18030": "GBK",
+}
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_cells(path: Path, name: str | None = None, sheet: str | None = None) -> pl.DataFrame:
-    """Every cell of a file as text. `name` is what messages call the file."""
-    return pl.read_csv(path, infer_schema=False)
+    """Every cell of a file as text, exactly as written. `name` is what messages call the file."""
+    return _read(path, name or path.name, ReadOptions(sheet=sheet)).cells
 
 
 def read_table(path: Path, options: ReadOptions = ReadOptions(), name: str | None = None) -> Table:
-    return make_table(name or path.name, read_cells(path, name, options.sheet), options)
+    """Raises `ChoiceNeeded` where the file can be read in more than one way."""
+    name = name or path.name
+    sheet = _read(path, name, options)
+    return make_table(name, sheet.cells, options, notes=sheet.notes, typed=sheet.typed)
+
+
+def _read(path: Path, name: str, options: ReadOptions) -> Sheet:
+    try:
+        sheet = _read_folder(path, name) if path.is_dir() else _read_file(path, name, options)
+    except OSError as error:
+        raise KatmatchError(f"Could not read {name}: {error.strerror or error}. Check the path {path}.") from error
+    except (UnicodeEncodeError, RecursionError) as error:
+        raise KatmatchError(f"{name} holds broken characters or endlessly nested data. Export it again.") from error
+    limits.check_cells(name, sheet.cells)
+    return sheet
+
+
+def _read_folder(path: Path, name: str) -> Sheet:
+    files = [f for f in sorted(path.rglob("*.parquet")) if f.is_file() and not f.name.startswith((".", "_"))]
+    if not files:
+        raise KatmatchError(f"{name} is a folder with no .parquet files. Give the path of a table's file.")
+    _check_size(name, files)
+    return read_parquet(name, files, path)
+
+
+def _read_file(path: Path, name: str, options: ReadOptions) -> Sheet:
+    _check_size(name, [path])
+    with path.open("rb") as file:
+        content = bytearray(file.read(8))
+        if content.startswith(b"PAR1\x15"):
+            return read_parquet(name, [path], path.parent)
+        if content.startswith(_WORKBOOK_STARTS):
+            from engine.reading.workbook import read_workbook
+
+            return read_workbook(name, path, options.sheet)
+        lines = 0
+        while block := file.read(limits.LINE_BYTES):
+            ends = block.count(b"\n") or block.count(b"\r")
+            lines += ends
+            limits.check_shape(name, lines - 1, 1)
+            if not ends:
+                limits.check(name, len(block) + 1, limits.LINE_BYTES, "bytes in a line", "Write one record a line")
+            content += block
+    text, encoding = _decode(name, content, options.encoding)
+    del content
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not re.search(r"[^\s,;|]", text):
+        raise KatmatchError(f"{name} is empty. Check that the export finished.")
+    if re.match(r"(?i)\s*(<(!doctype|html|\?xml|table)|%PDF-)", text):
+        raise KatmatchError(f"{name} is a web page, an XML file or a PDF. Save its table as CSV or .xlsx.")
+    is_json = re.match(r'\s*(\[\s*[{\]]|\{\s*["}])', text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    return (read_json if is_json else read_delimited)(name, text, encoding)
+
+
+def _check_size(name: str, files: list[Path]) -> None:
+    size = sum(file.stat().st_size for file in files)
+    limits.check(name, size, limits.FILE_BYTES, "bytes", "Export fewer columns, or split it into smaller files")
+
+
+def _decode(name: str, content: bytearray, encoding: str | None) -> tuple[str, str]:
+    from charset_normalizer import from_bytes
+
+    allowed = [encoding] if encoding else list(ENCODINGS)
+    match = from_bytes(content, cp_isolation=allowed, steps=20, preemptive_behaviour=False).best()
+    if match is None:
+        expected = encoding or "UTF-8, UTF-16, Windows-1252 or GBK"
+        raise KatmatchError(f"{name} is neither a workbook, Parquet nor text in {expected}. Save it as CSV in UTF-8.")
+    return str(match), ENCODINGS.get(match.encoding, match.encoding)
