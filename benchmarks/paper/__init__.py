@@ -1,0 +1,1 @@
+"""The experiments of the HIF-KAT paper, on its six public sets."""

@@ -1,0 +1,96 @@
+"""The rows of the tables. Every tree is learned and applied by the product's own code."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+
+from benchmarks.paper import ablations
+from benchmarks.paper.protocol import Task, f1
+from engine.arrays import Bools
+from engine.decisions import decide
+from engine.hif import Settings, embedder
+from engine.labels import Labels
+from engine.learning import LearnOptions, learn_rules
+from engine.measures.registry import METRICS, Measure, offered_measures, table_one_measures
+from engine.measures.scorer import Scorer
+from engine.pairs import Pairs
+from engine.pool import Pool, build_pool
+from engine.records import Embedder, Records
+
+Classifier = Callable[[Pool, Labels, Pairs, int], Bools]
+
+
+@dataclass(frozen=True)
+class Method:
+    measures: Callable[[Records], list[Measure]]
+    embedding: Callable[[Task], Embedder] | None
+    classify: Classifier
+
+    def pool(self, task: Task) -> Pool:
+        if (key := (self.measures, self.embedding)) not in task.pools:
+            scorer = task.scorer
+            if self.embedding:
+                scorer = Scorer(task.records.with_embedder(self.embedding(task)), scorer.candidates)
+            task.pools[key] = build_pool(scorer, self.measures(scorer.records))
+        return task.pools[key]
+
+    def scores(self, task: Task, share: float, draws: int) -> list[float]:
+        pool, splits = self.pool(task), enumerate(task.draws(share, draws))
+        return [f1(self.classify(pool, training, test.pairs, seed), test.match) for seed, (training, test) in splits]
+
+
+def _tree(**options: Any) -> Classifier:
+    def classify(pool: Pool, training: Labels, test: Pairs, seed: int) -> Bools:
+        return decide(learn_rules(pool, training, LearnOptions(seed=seed, **options)), pool.scorer, test).where("match")
+
+    return classify
+
+
+def _linear(model: Callable[[], Any]) -> Classifier:
+    def classify(pool: Pool, training: Labels, test: Pairs, seed: int) -> Bools:
+        known, unknown = (pool.standardised(pool.values_of(pairs)).T for pairs in (training.pairs, test))
+        predicted: Bools = model().fit(known, training.match).predict(unknown)
+        return predicted
+
+    return classify
+
+
+def _of_embeddings(records: Records) -> list[Measure]:
+    return [Measure(metric, one.name) for one in records.attributes for metric in METRICS.values() if metric.needs_hif]
+
+
+def _of_paper(records: Records) -> list[Measure]:
+    return table_one_measures(records) + _of_embeddings(records)
+
+
+def _without_lead(records: Records) -> list[Measure]:
+    return [measure for measure in offered_measures(records) if not measure.lead]
+
+
+def _hif(task: Task) -> Embedder:
+    return embedder(task.hif("default", Settings()), task.records)
+
+
+def _hif_as_published(task: Task) -> Embedder:
+    return embedder(task.hif("published", ablations.AS_PUBLISHED), task.records)
+
+
+_ID3 = _tree(method="id3")
+
+METHODS = {
+    "Default": Method(offered_measures, None, _tree()),
+    "Default with HIF": Method(offered_measures, _hif, _tree()),
+    "Default without lead": Method(_without_lead, None, _tree()),
+    "HIF+DT": Method(_of_paper, _hif, _tree(method="id3", depth=None)),
+    "HIF+KAT (ID3)": Method(_of_paper, _hif, _ID3),
+    "HIF+KAT (XGB)": Method(_of_paper, _hif, _tree(method="xgboost")),
+    "HIF+LN": Method(_of_paper, _hif, _linear(RidgeClassifier)),
+    "HIF+LR": Method(_of_paper, _hif, _linear(lambda: LogisticRegression(max_iter=1000))),
+    "HIF-ALONE": Method(_of_embeddings, _hif, _ID3),
+    "HIF-ALONE, trained as published": Method(_of_embeddings, _hif_as_published, _ID3),
+    "HIF-WBOW": Method(_of_embeddings, lambda task: ablations.bags_of_words(task.records), _ID3),
+    "HIF-EMB": Method(_of_embeddings, lambda task: ablations.mean_word_vectors(task.records), _ID3),
+    "String measures alone": Method(table_one_measures, None, _ID3),
+}

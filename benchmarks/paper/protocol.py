@@ -1,0 +1,88 @@
+"""The paper's setting: train on a share of the published pairs, and test on the rest of their first 80%."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from engine.arrays import Bools
+from engine.candidates import find_candidates, settings_for
+from engine.hif import Hif, Settings, hif_bytes, load_hif, train_hif
+from engine.labels import Labels, read_columns
+from engine.measures.scorer import Scorer
+from engine.pairing import pair_columns
+from engine.pool import Pool
+from engine.reading import read_table
+from engine.records import Records, line_up
+from engine.tables import Table
+
+SETS = {
+    "itunes-amazon": 0.1,
+    "dblp-acm": 0.01,
+    "dblp-scholar": 0.01,
+    "itunes-amazon-dirty": 0.1,
+    "dblp-acm-dirty": 0.01,
+    "dblp-scholar-dirty": 0.01,
+}
+"""Each with the share of its pairs that the paper trains on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    folder: Path
+    models: Path
+    """Where trained HIF models are kept, so that each is trained once."""
+    dropped: float = 0
+    """The share of values that are emptied at random."""
+    pools: dict[object, Pool] = field(default_factory=dict)
+
+    @cached_property
+    def records(self) -> Records:
+        rng = np.random.default_rng(0)
+        left, right = (read_table(self.folder / name) for name in ("left.csv", "right.csv"))
+        return line_up(_thinned(left, self.dropped, rng), _thinned(right, self.dropped, rng), pair_columns(left, right))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.records, find_candidates(self.records, settings_for(self.records)))
+
+    @cached_property
+    def published(self) -> Labels:
+        frame = read_columns(self.folder / "pairs.csv", ("left_id", "right_id", "label"))
+        pairs = self.records.locate(frame["left_id"], frame["right_id"], "pairs.csv")
+        return Labels(pairs, (frame["label"] == "1").to_numpy())
+
+    def draws(self, share: float, count: int) -> Iterator[tuple[Labels, Labels]]:
+        """Training and test pairs. The first draw is in file order, as in the paper."""
+        labels = self.published
+        usable, size = int(0.8 * len(labels)), int(share * len(labels))
+        for draw in range(count):
+            order = np.random.default_rng(draw).permutation(usable) if draw else np.arange(usable)
+            training, test = (Labels(labels.pairs[part], labels.match[part]) for part in (order[:size], order[size:]))
+            yield training, test
+
+    def hif(self, kind: str, settings: Settings) -> Hif:
+        path = self.models / f"{self.folder.name}-{kind}-{self.dropped:.1f}.safetensors"
+        if not path.exists():
+            self.train(path, settings)
+        return load_hif(path)
+
+    def train(self, path: Path, settings: Settings) -> float:
+        """Seconds from records to a saved model, the search for candidates included."""
+        records, start = replace(self.records), time.perf_counter()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(hif_bytes(train_hif(records, settings=settings)))
+        return time.perf_counter() - start
+
+
+def f1(predicted: Bools, truth: Bools) -> float:
+    return float(200 * (predicted & truth).sum() / max(predicted.sum() + truth.sum(), 1))
+
+
+def _thinned(table: Table, share: float, rng: np.random.Generator) -> Table:
+    kept = [pl.when(pl.Series(rng.random(len(table)) >= share)).then(pl.col(name)) for name in table.values.columns]
+    return replace(table, values=table.values.select(kept))
