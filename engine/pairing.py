@@ -188,7 +188,7 @@ def _add_parts(ours: _Side, theirs: _Side, pairs: list[Pair]) -> list[Pair]:
             if len(whole) == 1 and (target := theirs.sketch(whole)).kind == "text":
                 before, after = (vocabulary_overlap(ours.sketch(p), target) for p in (parts, (*parts, spare)))
                 gains[n] = after - before
-        if gains and gains[best := max(gains, key=gains.__getitem__)] > 0.05:
+        if gains and gains[best := max(gains, key=gains.__getitem__)] > 0.03:
             parts, whole = pairs[best]
             pairs[best] = (_in_order((*parts, spare), ours, theirs.columns[whole[0]]), whole)
     return pairs

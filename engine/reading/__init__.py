@@ -13,6 +13,7 @@ from engine.reading.records import read_json, read_parquet
 from engine.tables import ReadOptions, Table, make_table
 
 ENCODINGS = {
+    "ascii": "UTF-8",  # With ASCII among them, the library prefers valid UTF-8 to the older encodings.
     "utf_8": "UTF-8",
     "utf_16": "UTF-16",
     "utf_16_le": "UTF-16",

@@ -165,7 +165,7 @@ def _without_repeated_header(grid: pl.DataFrame, notes: list[str]) -> pl.DataFra
 def _without_footer(body: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     if len(body) < 2:
         return body
-    (_, label), *figures = _filled(body.row(-1)).items()
+    (_, label), *figures = _filled(body.row(-1)).items() or [(0, "")]
     above = body.head(-1)
     # Total is also a company, so the figures must add up.
     if (_SIGN_OFF.fullmatch(label) and not figures) or (

@@ -4,6 +4,7 @@ import re
 import shlex
 import zipfile
 import zlib
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from engine.reading import limits
 from engine.reading.layout import HEAD_ROWS, Sheet, find_header, lay_out
 
 _FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^>]*?\s)?r=["']([A-Z]+)([0-9]+)["'][^>]*+(?<!/)>""")
+_SHARED_TEXT = re.compile(rb"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>([0-9]{1,9})<""")
 
 
 def read_workbook(name: str, path: Path, sheet: str | None) -> Sheet:
@@ -38,24 +40,37 @@ def read_workbook(name: str, path: Path, sheet: str | None) -> Sheet:
 
 
 def _check_size(name: str, path: Path) -> None:
-    """Calamine unpacks a sheet into a full rectangle, so one far-off cell in a tiny file could take all memory."""
+    """A tiny file could take all memory: calamine fills whole rectangles, and copies shared text to each cell."""
+    too_large = ("bytes for an unpacked workbook", "Save it as CSV")
     with zipfile.ZipFile(path) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
+        parts = archive.namelist()
+        if "xl/workbook.xml" not in parts:
             raise KatmatchError(f"{name} is an archive, but no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
         unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check(name, unpacked, limits.UNPACKED_BYTES, "bytes for an unpacked workbook", "Save it as CSV")
-        for member in archive.infolist():
+        limits.check(name, unpacked, limits.UNPACKED_BYTES, *too_large)
+        shared = archive.read("xl/sharedStrings.xml") if "xl/sharedStrings.xml" in parts else b""
+        long_texts = {n: len(text) for n, text in enumerate(re.split(rb"[/:]si>", shared)) if len(text) > 300}
+        for part in parts:
             rows = columns = 0
-            with archive.open(member) as part:
-                rest = b""
-                while block := part.read(2**22):
-                    if cells := _FILLED_CELL.findall(rest + block):
-                        letters, numbers = zip(*cells, strict=True)
-                        rows = max(rows, *(int(number[:12]) for number in set(numbers)))
-                        columns = max(columns, *map(_column_number, set(letters)))
-                    rest = block[-1000:]
-            advice = "Clear any stray cells far from the table, or save it as CSV"
-            limits.check(name, rows * columns, limits.SHEET_CELLS, "cells in a sheet", advice)
+            for block in _blocks(archive, part):
+                if cells := _FILLED_CELL.findall(block):
+                    letters, numbers = zip(*cells, strict=True)
+                    rows = max(rows, *(int(number[:12]) for number in set(numbers)))
+                    columns = max(columns, *map(_column_number, set(letters)))
+                if long_texts:
+                    unpacked += sum(long_texts.get(int(n), 0) for n in _SHARED_TEXT.findall(block))
+                limits.check(name, unpacked, limits.UNPACKED_BYTES, *too_large)
+                advice = "Clear any stray cells far from the table, or save it as CSV"
+                limits.check(name, rows * columns, limits.SHEET_CELLS, "cells in a sheet", advice)
+
+
+def _blocks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
+    """They overlap, so that no tag is cut in two."""
+    with archive.open(part) as file:
+        overlap = b""
+        while block := file.read(2**22):
+            yield overlap + block
+            overlap = block[-1000:]
 
 
 def _column_number(letters: bytes) -> int:

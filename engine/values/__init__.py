@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from engine.choices import Choice, ChoiceNeeded
+from engine.headers import meaning
 from engine.values import dates, numbers
 from engine.values.text import sample, share, tidy_columns
 
@@ -71,6 +72,9 @@ def clean_columns(
         if dates.names_dates(header) and dates.is_serials(sample(values[header])):
             values[header] = dates.serials_as_dates(values[header])
             notes.append(f"“{header}” holds a spreadsheet's day numbers, which were read as dates.")
+        elif meaning(header) == "postcode" and _lost_zeros(sample(values[header])):
+            values[header] = values[header].str.replace(r"^[0-9]{4}$", "0$0")
+            notes.append(f"Short codes in “{header}” got back the leading zero that spreadsheets drop.")
     return values, notes
 
 
@@ -96,6 +100,10 @@ def _settle(
         settled[header] = answer
         notes.append(f"“{header}” was read with the {convention.choices[not answer].label.lower()}.")
     return settled
+
+
+def _lost_zeros(postcodes: pl.Series) -> bool:
+    return share(postcodes, "^[0-9]{5}$") > 0.6 and share(postcodes, "^0") == 0 < share(postcodes, "^[0-9]{4}$")
 
 
 def _plain_booleans(column: pl.Series, some: pl.Series) -> pl.Series:

@@ -54,6 +54,7 @@ def _tidy(column: pl.Series) -> pl.Series:
         .str.replace_all(r"\x1b\[[0-9;]*m|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]", "")
         .str.replace_all(r"[™℠¼-¾⅐-⅞]", " $0")  # NFKC alone would turn 2½ into 21⁄2.
         .str.normalize("NFKC")
+        .str.replace_many(list("‘’“”‐–—"), list("''\"\"---"))  # What word processors make of typed text.
         .str.replace_all(r"[\s\p{Cc}]{2,}|[[\s\p{Cc}]--[ ]]", " ")
         .str.replace(r'^="(.*)"$', "$1")  # How exports keep leading zeros from Excel.
         .str.strip_chars()

@@ -63,6 +63,30 @@ def test_encodings_separators_and_line_ends(save, encoding, separator, end):
     assert as_rows(read_cells(save(as_csv(ROWS, separator, end).encode(encoding)))) == ROWS
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Nguyễn Thị Hồng,Trần Đức Việt",
+        "Jiří Dvořák,Růžena Šťastná",
+        "Łukasz Żółć,Małgorzata Wójcik",
+        "Çağrı Öztürk,Gülşen Şığın",
+        "Þórður Ægisson,Sigríður Ólöf",
+        "Hélène Lefèvre,Désirée Noël",
+        "Jyväskylä,Hämäläinen",
+        "Иван Петров,Мария",
+        "Γιώργος,Ελένη",
+        "محمد علي,فاطمة",
+        "דוד כהן,שרה",
+        "佐藤さくら,김민준",
+        "สมชาย,प्रिया",
+    ],
+)
+@pytest.mark.parametrize("repeats", [3, 200])
+def test_utf_8_in_any_script(save, names, repeats):
+    rows = [["a", "b"], *[names.split(",")] * repeats]
+    assert as_rows(read_cells(save(as_csv(rows)))) == rows
+
+
 def test_gbk_and_a_chosen_encoding(save):
     table = read_table(save(as_csv(CHINESE).encode("gbk")))
     assert as_rows(table.cells) == CHINESE
@@ -219,6 +243,9 @@ def test_limits_of_workbooks(tmp_path, workbook, monkeypatch):
         sheet.write("XFD1048576", "stray")
     with pytest.raises(KatmatchError, match="stray cells"):
         read_table(tmp_path / "far.xlsx")
+
+    with pytest.raises(KatmatchError, match="unpacked workbook"):
+        read_table(workbook(data=[["x" * 32_000] * 8] * 4000))
 
     path = workbook(data=ROWS)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:

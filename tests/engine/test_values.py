@@ -18,6 +18,7 @@ def cleaned(cells, header="x", **options):
 
 def test_stray_characters_go_and_case_stays():
     cells = [" Ann\u00a0 Lee\t", "ＳＯＮＹ　Ｘ１", "Jose\u0301", "a\u200bb\x00", "2½ in", "two\nlines", '="007"']
+    assert cleaned(["O’Brien – “Jr”"]) == ['O\'Brien - "Jr"']
     assert cleaned(cells) == ["Ann Lee", "SONY X1", "José", "ab", "2 1⁄2 in", "two lines", "007"]
 
 
@@ -34,6 +35,11 @@ def test_stray_characters_go_and_case_stays():
 )
 def test_placeholders_are_missing_but_names_and_codes_are_not(header, cells, values):
     assert cleaned(cells, header) == values
+
+
+def test_postcodes_get_their_leading_zero_back():
+    assert cleaned(["1067", "80331", "20095"], "PLZ") == ["01067", "80331", "20095"]
+    assert cleaned(["1067", "8001"], "PLZ") == ["1067", "8001"]
 
 
 def test_null_in_every_column_is_a_placeholder():

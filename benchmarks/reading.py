@@ -1,0 +1,22 @@
+"""Time and memory to read, clean and pair a folder's left.csv and right.csv: python -m benchmarks.reading FOLDER"""
+
+import resource
+import sys
+import time
+from pathlib import Path
+
+from engine.pairing import pair_columns
+from engine.reading import read_table
+
+
+def seconds(folder: Path) -> float:
+    start = time.perf_counter()
+    right = read_table(folder / "right.csv") if (folder / "right.csv").exists() else None
+    pair_columns(read_table(folder / "left.csv"), right)
+    return time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    first = seconds(Path(sys.argv[1]))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    print(f"first {first:.3f} s, again {seconds(Path(sys.argv[1])):.3f} s, peak {peak:.2f} GB")
