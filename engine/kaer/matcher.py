@@ -1,0 +1,122 @@
+"""The pair classifier: any Hugging Face encoder, with one output on its first token."""
+
+import inspect
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from engine.arrays import Floats, Ints
+from engine.errors import KatmatchError
+from engine.kaer.batching import Batch, collate
+from engine.kaer.marks import MARKS
+from engine.kaer.pretrained import load_pretrained, loading, mixed_precision
+from engine.kaer.serialise import Entry
+from engine.kaer.settings import Progress, Settings, silent
+from engine.kaer.tokens import Reader, Sequenced
+
+_MARKS_FILE = "marks.safetensors"
+_PAIRS_AT_ONCE = 4096
+_BERT_LIKE = ("bert", "roberta", "xlm-roberta")
+
+
+class Matcher(nn.Module):
+    def __init__(self, settings: Settings, folder: Path | None = None) -> None:
+        """A new matcher on the encoder that `settings` names, or the trained one saved in `folder`."""
+        super().__init__()
+        torch.manual_seed(settings.seed)
+        self.settings = settings
+        self.encoder, tokenizer = load_pretrained(
+            transformers.AutoModelForSequenceClassification,
+            str(folder or settings.encoder),
+            num_labels=1,
+            ignore_mismatched_sizes=folder is None,
+        )
+        self.device: torch.device = self.encoder.device
+        config, words = self.encoder.config, self.encoder.get_input_embeddings()
+        # Few labels meet few words, and the table of words is half of a small encoder.
+        words.requires_grad_(False)
+        self.marks = nn.Parameter(torch.zeros(MARKS, words.embedding_dim, device=self.device))
+        if folder:
+            with loading(str(folder)):
+                self.marks.data = load_file(folder / _MARKS_FILE)["marks"].to(self.device)
+        # RoBERTa and its kin count positions from just after their padding token.
+        self.first_position = getattr(getattr(self.encoder.base_model, "embeddings", None), "padding_idx", -1) + 1
+        longest = getattr(config, "max_position_embeddings", settings.max_length) - self.first_position
+        self.reader = Reader(tokenizer, settings.prompting, min(settings.max_length, longest))
+        if settings.prompting == "constrained" and not self._takes_constraints():
+            raise KatmatchError(
+                f"The encoder “{settings.encoder}” cannot take soft positions and a visible matrix. "
+                "Choose space or slash prompting, or an encoder of the BERT or RoBERTa families."
+            )
+        if config.model_type in _BERT_LIKE:
+            _spare_work(self.encoder.base_model.encoder.layer)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """The log-odds of a match, for each pair. Training and scoring both come through here."""
+        vectors = self.encoder.get_input_embeddings()(batch.ids)
+        if self.settings.marks:
+            vectors = vectors + nn.functional.embedding(batch.marks, self.marks)
+        inputs = {"inputs_embeds": vectors, "attention_mask": batch.present}
+        if getattr(self.encoder.config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = batch.segments
+        if self.settings.prompting == "constrained":
+            inputs["position_ids"] = batch.soft_positions + self.first_position
+            # The mask must be additive: transformers takes one of zeros and ones without complaint, and hides nothing.
+            inputs["attention_mask"] = torch.where(batch.visible, 0.0, torch.finfo(torch.bfloat16).min)[:, None]
+        with mixed_precision(self.device):
+            logits: Tensor = self.encoder(**inputs).logits
+        return logits[:, 0].float()
+
+    def sequences(self, entries: Sequence[Entry], pairs: Ints) -> list[Sequenced]:
+        """`pairs` has a row of two places in `entries` for each pair."""
+        used = np.unique(pairs).tolist()
+        tokens = dict(zip(used, self.reader.tokenise([entries[at] for at in used]), strict=True))
+        return [self.reader.sequence(tokens[left], tokens[right]) for left, right in pairs.tolist()]
+
+    @torch.inference_mode()
+    def probabilities(self, entries: Sequence[Entry], pairs: Ints, progress: Progress = silent) -> Floats:
+        self.eval()
+        # Small batches stay in a CPU's cache; a GPU wants large ones.
+        size = 8 if self.device.type == "cpu" else 256
+        found = np.empty(len(pairs), np.float32)
+        for first in range(0, len(pairs), _PAIRS_AT_ONCE):
+            sequences = self.sequences(entries, pairs[first : first + _PAIRS_AT_ONCE])
+            order = np.argsort([-len(one) for one in sequences], kind="stable")
+            for start in range(0, len(order), size):
+                rows = order[start : start + size]
+                logits = self(collate([sequences[row] for row in rows], self.device))
+                found[first + rows] = logits.sigmoid().cpu().numpy()
+                done = first + start + len(rows)
+                progress(done / len(pairs), f"Scored {done:,} of {len(pairs):,} pairs")
+        return found
+
+    def save(self, folder: Path) -> None:
+        self.encoder.save_pretrained(folder)
+        self.reader.tokenizer.save_pretrained(folder)
+        save_file({"marks": self.marks.detach().cpu()}, folder / _MARKS_FILE)
+
+    @torch.no_grad()
+    def _takes_constraints(self) -> bool:
+        """Tried rather than assumed: a token that is hidden from all others must leave the output as it was."""
+        if "position_ids" not in inspect.signature(self.encoder.forward).parameters:
+            return False
+        zeros, hidden = np.zeros(3, np.int64), np.array([False, True, False])
+        probes = [Sequenced(np.array([5, word, 6]), zeros, zeros, hidden * 1, hidden) for word in (7, 8)]
+        try:
+            return torch.equal(*(self(collate([probe], self.device)) for probe in probes))
+        except (RuntimeError, ValueError):
+            return False
+
+
+def _spare_work(layers: Any) -> None:
+    # Dropout inside attention rules out the fused attention kernel on a CPU.
+    for layer in layers:
+        layer.attention.self.dropout.p = 0.0
+    # Only the first token's output is read, so the last layer need not finish the others.
+    layers[-1].attention.output.register_forward_pre_hook(lambda _, inputs: tuple(one[:, :1] for one in inputs))

@@ -1,0 +1,87 @@
+"""Trains, saves, loads and asks KAER: records and labels in, probabilities out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.arrays import Floats
+from engine.kaer.card import CARD_FILE, Card, read_card
+from engine.kaer.knowledge.augment import Augmenter
+from engine.kaer.knowledge.wikidata import WikidataAccess
+from engine.kaer.options import TrainOptions, choose_settings, is_latin
+from engine.kaer.settings import Progress, part, silent
+from engine.kaer.warm_start import paired_entries, plan_syllabus, pool_for
+from engine.labels import Labels
+from engine.pairs import NO_PAIRS, Pairs
+from engine.pool import Pool
+from engine.records import Records
+
+if TYPE_CHECKING:
+    from engine.kaer.matcher import Matcher
+
+
+@dataclass(frozen=True, eq=False)
+class Kaer:
+    card: Card
+    matcher: "Matcher"
+    augmenter: Augmenter
+
+    def probabilities(self, records: Records, pairs: Pairs, progress: Progress = silent) -> Floats:
+        """`records` must be lined up by the card's attributes."""
+        lookup = 0.2 if self.augmenter.sources else 0.0
+        entries = paired_entries(pairs, partial(self.augmenter.entries, records, progress=part(progress, 0, lookup)))
+        return self.matcher.probabilities(*entries, part(progress, lookup, 1))
+
+    def as_read(self, records: Records, pairs: Pairs) -> list[tuple[str, str]]:
+        """The augmented text of each pair's two records, as far as it fitted."""
+        entries, places = paired_entries(pairs, partial(self.augmenter.entries, records))
+        tokens = self.matcher.reader.tokenise(entries)
+        return [self.matcher.reader.as_read(tokens[a], tokens[b]) for a, b in places.tolist()]
+
+    def save(self, folder: Path) -> None:
+        self.matcher.save(folder)
+        (folder / CARD_FILE).write_text(self.card.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def train_kaer(
+    records: Records,
+    labels: Labels,
+    augmenter: Augmenter,
+    options: TrainOptions,
+    *,
+    unseen: Pairs = NO_PAIRS,
+    pool: Callable[[], Pool] | None = None,
+    progress: Progress = silent,
+) -> Kaer:
+    """No pair of `unseen` is learned from. `pool` is asked only for a warm start; without it, one is built."""
+    progress(0, "Choosing pairs to learn from")
+    pool = cache(pool or partial(pool_for, records, options.seed))
+    syllabus = plan_syllabus(labels, pool, options.warm_start, options.warm_pairs, unseen, options.seed)
+    progress(0.01, "Loading the encoder")
+    from engine.kaer.matcher import Matcher
+    from engine.kaer.training import train
+
+    matcher = Matcher(choose_settings(options, latin=is_latin(records)))
+    lookup = 0.2 if augmenter.sources else 0.02
+    entries_of = partial(augmenter.entries, records, progress=part(progress, 0.02, lookup))
+    train(matcher, syllabus.lessons(entries_of, options.seed), part(progress, lookup, 1))
+    card = Card(
+        settings=matcher.settings,
+        knowledge=augmenter.knowledge,
+        attributes=records.attributes,
+        id_columns=tuple(table.id_column for table in records.tables),
+        labels=len(syllabus.labels),
+        guessed=len(syllabus.guessed),
+        copies=2 * len(syllabus.lookalikes),
+    )
+    return Kaer(card, matcher, augmenter)
+
+
+def load_kaer(folder: Path, access: WikidataAccess | None = None, cache: Path | None = None) -> Kaer:
+    card = read_card(folder)
+    augmenter = Augmenter(card.knowledge, access, cache)
+    from engine.kaer.matcher import Matcher
+
+    return Kaer(card, Matcher(card.settings, folder), augmenter)

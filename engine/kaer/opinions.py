@@ -1,0 +1,112 @@
+"""Which candidates KAER scores when there are too many for all, and what its opinions say about the rules."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from engine.decisions import first_rule, holds
+from engine.pairs import Pairs
+from engine.rules.model import RuleSet
+from engine.rules.tree import Node, Path, Question, nodes, walk, with_question
+
+THRESHOLD = 0.5
+"""KAER says “match” from this probability up."""
+Values = Mapping[str, Floats]
+"""The rule set's measures, by name, on some pairs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Opinions:
+    pairs: Pairs
+    probabilities: Floats
+    weights: Floats
+    """How many candidates each pair stands for."""
+
+    @property
+    def match(self) -> Bools:
+        return self.probabilities >= THRESHOLD
+
+
+@dataclass(frozen=True)
+class Agreement:
+    scored: int
+    kaer_matches: int
+    share: float | None
+    """The estimated share of all the candidates here on which KAER agrees. None with no verdict or nothing scored."""
+
+
+def choose_pairs(
+    rule_set: RuleSet, candidates: Pairs, values: Values, labelled: Pairs, limit: int, seed: int = 0
+) -> tuple[Pairs, Floats]:
+    """All labelled pairs; then about `limit` more, the borderline ones and a sample of each rule's. With weights."""
+    count = len(candidates)
+    known = labelled.find(candidates) >= 0
+    certain = known | (count - known.sum() <= limit)
+    questions = [(steps, node.question) for _, steps, node in walk(rule_set.tree) if isinstance(node, Node)]
+    for steps, question in questions:
+        measured = values[question.measure.name]
+        here = holds(steps, values, count) & ~np.isnan(measured)
+        # A yes-or-no question has no border to be near.
+        for answer in () if question.measure.metric.unit == "yes_no" else (True, False):
+            side = np.flatnonzero(here & (question.answers(measured) == answer))
+            nearest = np.argsort(abs(measured[side] - question.threshold), kind="stable")
+            certain[side[nearest[: limit // (4 * len(questions))]]] = True
+    weights = certain.astype(np.float64)
+    rule, random = first_rule(rule_set.rules, values, count), np.random.default_rng(seed)
+    room = limit - int((certain & ~known).sum())
+    # Smallest rule first, so that the room which it does not need goes to the larger ones.
+    strata = sorted((np.flatnonzero(~certain & (rule == place)) for place in range(len(rule_set.rules))), key=len)
+    for done, rows in enumerate(strata):
+        drawn = random.choice(rows, min(len(rows), max(1, room // (len(strata) - done))), replace=False)
+        weights[drawn] = len(rows) / max(1, len(drawn))
+        room -= len(drawn)
+    outside = labelled[candidates.find(labelled) < 0].unique()
+    return candidates[weights > 0] + outside, np.concatenate([weights[weights > 0], np.zeros(len(outside))])
+
+
+def rules_say(rule_set: RuleSet, rule: Ints) -> tuple[Bools, Bools]:
+    """For pairs decided by these rules: which match, and which have a verdict at all rather than “review”."""
+    verdicts = np.array([one.verdict for one in rule_set.rules])[rule]
+    return verdicts == "match", verdicts != "review"
+
+
+def agreement(opinions: Opinions, rule_set: RuleSet, rule: Ints) -> tuple[Agreement, dict[str, Agreement]]:
+    """Overall, and by rule id. `rule` is the place of the rule that decides each of the opinions' pairs."""
+    match, decided = rules_say(rule_set, rule)
+
+    def among(rows: Bools) -> Agreement:
+        weights = opinions.weights * (rows & decided)
+        share = float(weights @ (match == opinions.match) / weights.sum()) if weights.any() else None
+        return Agreement(int(rows.sum()), int((rows & opinions.match).sum()), share)
+
+    return among(np.ones(len(rule), bool)), {one.id: among(rule == place) for place, one in enumerate(rule_set.rules)}
+
+
+def disagreements(opinions: Opinions, rule_set: RuleSet, rule: Ints) -> Ints:
+    """The opinions that contradict a verdict, the most confident first."""
+    match, decided = rules_say(rule_set, rule)
+    rows = np.flatnonzero(decided & (match != opinions.match))
+    return rows[np.argsort(-abs(opinions.probabilities[rows] - THRESHOLD), kind="stable")]
+
+
+def suggest_threshold(opinions: Opinions, rule_set: RuleSet, path: Path, values: Values) -> float | None:
+    """The threshold at this node under which the rules would agree best with KAER. None if no scored pair says."""
+    question, count = nodes(rule_set.tree)[path].question, len(opinions.pairs)
+    sign, measured = question.measure.sign, values[question.measure.name]
+
+    def matches_with(asked: Question) -> Bools:
+        changed = rule_set.with_tree(with_question(rule_set.tree, path, asked))
+        return rules_say(changed, first_rule(changed.rules, values, count))[0]
+
+    if_yes, if_no = (matches_with(replace(question, threshold=sign * far)) for far in (-1e30, 1e30))
+    gain = opinions.weights * (if_yes.astype(int) - if_no) * np.where(opinions.match, 1, -1)
+    if question.measure.metric.unit == "yes_no" or not gain.any():
+        return None
+    cuts, place = np.unique(sign * measured[gain != 0].astype(np.float64).round(4), return_inverse=True)
+    totals = np.cumsum(np.bincount(place, gain[gain != 0])[::-1])[::-1]
+    if gain @ question.answers(measured) >= totals.max() - 1e-9:
+        return question.threshold
+    best = sign * cuts[totals >= totals.max() - 1e-9]
+    return float(best[abs(best - question.threshold).argmin()])

@@ -1,0 +1,49 @@
+"""What a user may choose about training, and how the rest follows from the hardware and the records."""
+
+from dataclasses import replace
+
+import polars as pl
+from pydantic import BaseModel, ConfigDict, Field
+
+from engine.kaer.settings import Prompting, Settings, WarmStart, default_encoder, settings_for
+from engine.records import Records
+
+_SAMPLE = 2000
+
+
+class TrainOptions(BaseModel):
+    """None leaves a setting to the defaults of the encoder and the hardware."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    encoder: str | None = None
+    prompting: Prompting = Settings.prompting
+    marks: bool = Settings.marks
+    epochs: int | None = Field(None, ge=1)
+    batch_size: int | None = Field(None, ge=1)
+    learning_rate: float | None = Field(None, gt=0, le=1)
+    max_length: int | None = Field(None, ge=16)
+    warm_start: WarmStart = "guide"
+    warm_pairs: int = Field(3000, ge=0)
+    seed: int = Field(0, ge=0, lt=2**32)
+
+
+def choose_settings(options: TrainOptions, *, latin: bool = True) -> Settings:
+    from engine.kaer.pretrained import best_device, load_config
+
+    gpu = best_device().type == "cuda"
+    encoder = options.encoder or default_encoder(gpu=gpu, latin=latin)
+    defaults = settings_for(encoder, width=load_config(encoder).hidden_size, gpu=gpu)
+    return replace(defaults, **options.model_dump(exclude={"encoder", "warm_start", "warm_pairs"}, exclude_none=True))
+
+
+def is_latin(records: Records) -> bool:
+    """Whether an English encoder can read these records: nine letters in ten are Latin."""
+    texts = sample_texts(records)
+    return 10 * texts.str.count_matches(r"\p{Latin}").sum() >= 9 * texts.str.count_matches(r"\p{L}").sum()
+
+
+def sample_texts(records: Records) -> pl.Series:
+    step = len(records) // _SAMPLE + 1
+    values = [one.gather_every(step) for one in records.values]
+    return pl.select(pl.concat_str(values, separator=" ", ignore_nulls=True)).to_series()

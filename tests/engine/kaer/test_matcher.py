@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from engine.errors import KatmatchError
+from engine.kaer.batching import collate
+from engine.kaer.matcher import Matcher
+from engine.kaer.serialise import Cell, Lessons, serialise
+from engine.kaer.settings import PAPER_ENCODER, SMALL_ENCODER, Settings, default_encoder, settings_for
+from engine.kaer.training import train
+
+ENTRIES = [(Cell("name", "help", "song"),), (Cell("name", "let it be, and more besides", "song"), Cell("year", "1970"))]
+PAIRS = np.array([[0, 0], [0, 1], [1, 1]])
+FAMILIES = pytest.mark.parametrize("family", ["bert", "roberta"])
+
+
+@pytest.fixture(autouse=True)
+def full_precision(monkeypatch):
+    monkeypatch.setattr(
+        "engine.kaer.matcher.mixed_precision", lambda device: torch.autocast(device.type, enabled=False)
+    )
+
+
+@FAMILIES
+@pytest.mark.parametrize("training", [False, True])
+def test_a_token_hidden_from_all_others_changes_nothing(tiny_encoders, family, training):
+    matcher = Matcher(Settings(tiny_encoders[family], "constrained")).train(training)
+    [sequence] = matcher.sequences(ENTRIES, PAIRS[1:2])
+
+    def output(one, word):
+        torch.manual_seed(0)
+        return matcher(collate([replace(one, ids=np.where(one.knowledge, word, one.ids))], matcher.device)).item()
+
+    hidden = replace(sequence, link=np.where(sequence.knowledge, sequence.link, 0))
+    assert output(hidden, 2000) == output(hidden, 3000)
+    assert output(sequence, 2000) != output(sequence, 3000)
+
+
+@FAMILIES
+@pytest.mark.parametrize("prompting", ["slash", "constrained"])
+def test_without_knowledge_it_computes_what_the_plain_encoder_does(tiny_encoders, family, prompting, tmp_path):
+    matcher = Matcher(Settings(tiny_encoders[family], prompting, marks=False))
+    matcher.save(tmp_path)
+    plain = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path).eval()
+    entries = [tuple(cell._replace(column_type=None) for cell in entry) for entry in ENTRIES]
+    texts = [[serialise(entries[at], prompting) for at in pair] for pair in PAIRS]
+    expected = [plain(**matcher.reader.tokenizer(*pair, return_tensors="pt")).logits.sigmoid().item() for pair in texts]
+    assert matcher.probabilities(entries, PAIRS) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_same_seed_trains_the_same_weights(tiny_encoders):
+    def trained(seed):
+        matcher = Matcher(Settings(tiny_encoders["roberta"], "constrained", epochs=2, batch_size=2, seed=seed))
+        train(matcher, Lessons(ENTRIES, PAIRS, np.array([1.0, 0.0, 1.0]), 2))
+        return matcher.probabilities(ENTRIES, PAIRS).tolist()
+
+    assert trained(1) == trained(1) != trained(2)
+
+
+def test_an_encoder_without_positions_refuses_only_constrained_tuning(tiny_encoders, tmp_path):
+    config = transformers.FunnelConfig(d_model=16, n_head=2, d_head=8, d_inner=16, block_sizes=[1])
+    transformers.FunnelBaseModel(config).save_pretrained(tmp_path)
+    transformers.BertTokenizer.from_pretrained(tiny_encoders["bert"]).save_pretrained(tmp_path)
+    assert np.isfinite(Matcher(Settings(str(tmp_path), "slash")).probabilities(ENTRIES, PAIRS)).all()
+    with pytest.raises(KatmatchError, match="cannot take soft positions"):
+        Matcher(Settings(str(tmp_path), "constrained"))
+
+
+def test_pickled_weights_are_refused(tiny_encoders, tmp_path):
+    model = transformers.AutoModel.from_pretrained(tiny_encoders["bert"])
+    model.config.save_pretrained(tmp_path)
+    torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
+    with pytest.raises(KatmatchError, match="safetensors"):
+        Matcher(Settings(str(tmp_path)))
+
+
+def test_a_gpu_gets_the_papers_encoder_and_settings():
+    assert default_encoder(gpu=False, latin=True) == SMALL_ENCODER
+    assert "multilingual" in default_encoder(gpu=False, latin=False)
+    paper = settings_for(default_encoder(gpu=True, latin=True), width=768, gpu=True)
+    assert (paper.encoder, paper.batch_size, paper.max_length, paper.learning_rate, paper.epochs) == (
+        PAPER_ENCODER,
+        64,
+        512,
+        3e-5,
+        20,
+    )

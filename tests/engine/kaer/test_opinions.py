@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from scipy.stats import ttest_rel
+
+from engine.attributes import Attribute
+from engine.decisions import first_rule
+from engine.kaer.opinions import Opinions, agreement, choose_pairs, disagreements, suggest_threshold
+from engine.kaer.significance import paired_t_test
+from engine.measures.registry import parse_measure
+from engine.pairs import NO_PAIRS, Pairs
+from engine.rules.model import RuleSet, tree_rules
+from engine.rules.tree import Node, Question
+
+NAME, GAP = "rare_letters:name", "edit_distance:name"
+
+
+def rule_set(measure, threshold, no="no_match"):
+    rules = tree_rules(Node(Question(parse_measure(measure), threshold), "match", no))
+    return RuleSet(task="link", rules=rules, attributes=[Attribute(name="name", left=["n"], right=["n"], type="word")])
+
+
+def pairs(count):
+    return Pairs.of(np.arange(count), np.arange(count) + count)
+
+
+def opinions(*probabilities):
+    return Opinions(pairs(len(probabilities)), np.array(probabilities), np.ones(len(probabilities)))
+
+
+def test_a_small_project_is_scored_whole():
+    chosen, weights = choose_pairs(rule_set(NAME, 0.5), pairs(90), {NAME: np.linspace(0, 1, 90)}, NO_PAIRS, 100)
+    assert (len(chosen), set(weights)) == (90, {1})
+
+
+def test_a_large_one_gets_its_labelled_and_borderline_pairs_and_an_unbiased_sample():
+    rules, candidates, likeness = rule_set(NAME, 0.8), pairs(50_000), np.linspace(0, 1, 50_000, dtype=np.float32)
+    labelled = candidates[[7]] + Pairs.of([1], [2])
+    chosen, weights = choose_pairs(rules, candidates, {NAME: likeness}, labelled, 2000)
+    assert len(chosen) == 2002
+    assert (chosen.find(labelled + candidates[39_600:40_400]) >= 0).all()
+    assert weights.sum() == pytest.approx(50_000)
+    scored = likeness[chosen.a]
+    overall, by_rule = agreement(
+        Opinions(chosen, (scored >= 0.84) * 1.0, weights), rules, first_rule(rules.rules, {NAME: scored}, 2002)
+    )
+    assert by_rule["1"].share == pytest.approx(0.8, abs=0.05)
+    assert by_rule["2"].share == pytest.approx(1)
+    assert overall.share == pytest.approx(0.96, abs=0.01)
+
+
+def test_disagreements_come_most_confident_first_and_review_is_none():
+    views, rule = opinions(0.4, 0.9, 0.01, 0.7, 0.2), np.array([0, 0, 0, 1, 1])
+    assert disagreements(views, rule_set(NAME, 0.5), rule).tolist() == [2, 3, 0]
+    assert disagreements(views, rule_set(NAME, 0.5, "review"), rule).tolist() == [2, 0]
+    assert agreement(views, rule_set(NAME, 0.5, "review"), rule)[1]["2"].share is None
+
+
+def test_the_suggested_threshold_agrees_best_with_kaer():
+    values = {NAME: np.float32([0.2, 0.55, 0.6, 0.7, 0.9, np.nan]), GAP: np.float32([9, 5, 4, 2, 0, np.nan])}
+    views = opinions(0.1, 0.2, 0.3, 0.8, 0.9, 0.9)
+    assert suggest_threshold(views, rule_set(NAME, 0.5), "", values) == 0.7
+    assert suggest_threshold(views, rule_set(NAME, 0.65), "", values) == 0.65
+    assert suggest_threshold(views, rule_set(GAP, 6), "", values) == 2
+    assert suggest_threshold(views, rule_set(NAME, 0.5, "match"), "", values) is None
+
+
+def test_the_t_test_is_the_textbook_one_and_survives_identical_matchers():
+    one, other = np.random.default_rng(0).random((2, 200)) < [[0.9], [0.8]]
+    assert paired_t_test(one, other) == pytest.approx(ttest_rel(one * 1.0, other * 1.0).pvalue)
+    assert paired_t_test(one, one) == paired_t_test(one[:1], ~one[:1]) == 1

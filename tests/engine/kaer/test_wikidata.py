@@ -1,0 +1,134 @@
+"""The client against a local server that follows the API's documented replies, limits and errors."""
+
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import pairwise
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from engine.errors import KatmatchError
+from engine.kaer.knowledge.wikidata import Wikidata, WikidataAccess
+from engine.kaer.settings import silent
+
+
+def claim(item, rank="normal"):
+    value = {"snaktype": "value", "datavalue": {"value": {"id": item}}} if item else {"snaktype": "somevalue"}
+    return {"mainsnak": {"property": "P31", **value}, "rank": rank}
+
+
+ITEMS = {
+    "Q1": ("Queen Latifah", [claim("Q5")]),
+    "Q2": ("Queen", [claim("Q5", "deprecated"), claim(None), claim("Q6")]),
+    "Q3": ("David Bowie", [claim("Q6"), claim("Q5", "preferred")]),
+    "Q4": ("Mercury", [claim("Q4167410")]),
+    "Q5": ("human", []),
+    "Q6": ("musical group", []),
+    "Q4167410": ("Wikimedia disambiguation page", []),
+    **{f"Q{100 + number}": (f"Band {number}", [claim("Q6")]) for number in range(60)},
+}
+
+
+def answer(query):
+    if query["action"] == "wbsearchentities":
+        hits = [(id, label) for id, (label, _) in ITEMS.items() if label.lower().startswith(query["search"].lower())]
+        found = [{"id": id, "label": label, "match": {"type": "label", "text": label}} for id, label in hits]
+        return {"searchinfo": {"search": query["search"]}, "search": found[: int(query["limit"])], "success": 1}
+    if len(ids := query["ids"].split("|")) > 50:
+        return {"error": {"code": "toomanyvalues", "info": "The limit is 50."}}
+    parts = {
+        "claims": lambda id: {"P31": ITEMS[id][1]} if ITEMS[id][1] else {},
+        "labels": lambda id: {"en": {"language": "en", "value": ITEMS[id][0]}},
+    }
+    return {"entities": {id: {"id": id, query["props"]: parts[query["props"]](id)} for id in ids}, "success": 1}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        query = dict(parse_qsl(urlsplit(self.path).query))
+        self.server.seen.append((time.monotonic(), query, self.headers["User-Agent"]))
+        status, headers, body = self.server.faults.pop(0) if self.server.faults else (200, {}, answer(query))
+        self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body.encode() if isinstance(body, str) else json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as local:
+        local.seen, local.faults = [], []
+        threading.Thread(target=local.serve_forever, args=(0.01,), daemon=True).start()
+        yield local
+        local.shutdown()
+
+
+def typed(server, values, pause=0.0, cache=None):
+    access = WikidataAccess("ada@example.org", f"http://127.0.0.1:{server.server_port}/w/api.php", pause)
+    found = Wikidata(access, cache=cache).link(values, silent)
+    return [[(value[a:b], kind) for a, b, kind in mentions] for value, mentions in zip(values, found, strict=True)]
+
+
+def test_each_exact_name_gets_its_best_current_type(server):
+    assert typed(server, ["queen & David Bowie (Mercury)", "Que", "human", "3:45"]) == [
+        [("queen", "musical group"), ("David Bowie", "human")],
+        [],
+        [],
+        [],
+    ]
+    assert all("ada@example.org" in agent and query["maxlag"] == "5" for _, query, agent in server.seen)
+
+
+def test_a_cells_text_stays_the_search_term(server):
+    typed(server, ["ab=c?action=purge#é"])
+    assert [(query["action"], query["search"]) for _, query, _ in server.seen] == [
+        ("wbsearchentities", "ab=c?action=purge#é")
+    ]
+
+
+def test_each_name_is_sent_once_and_ids_fifty_at_a_time(server, tmp_path):
+    values = [f"Band {number}, Queen" for number in range(60)]
+    first = typed(server, values, cache=tmp_path)
+    assert all(len(mentions) == 2 for mentions in first)
+    assert sum(query["action"] == "wbsearchentities" for _, query, _ in server.seen) == 61
+    server.seen.clear()
+    assert typed(server, values, cache=tmp_path) == first
+    assert not server.seen
+
+
+def test_requests_are_paced_and_wait_as_long_as_told(server):
+    server.faults += [(200, {"Retry-After": "1"}, {"error": {"code": "maxlag"}}), (429, {"Retry-After": "0"}, "Slow")]
+    assert typed(server, ["Queen"], pause=0.05) == [[("Queen", "musical group")]]
+    times = [when for when, _, _ in server.seen]
+    assert times[1] - times[0] >= 1
+    assert min(later - earlier for earlier, later in pairwise(times)) >= 0.05
+
+
+@pytest.mark.parametrize(
+    ("faults", "message"),
+    [
+        ([(403, {}, "Forbidden")], "status 403"),
+        ([(200, {}, "<html>")], "not the API's JSON"),
+        ([(200, {}, {"error": {"code": "badvalue", "info": "Unknown language"}})], "Unknown language"),
+        ([(503, {"Retry-After": "0"}, "")] * 5, "too busy"),
+        ([(429, {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, "")], "too busy"),
+    ],
+)
+def test_a_failure_is_reported_and_not_remembered_as_no_type(server, tmp_path, faults, message):
+    server.faults += faults
+    with pytest.raises(KatmatchError, match=message):
+        typed(server, ["Queen"], cache=tmp_path)
+    assert typed(server, ["Queen"], cache=tmp_path) == [[("Queen", "musical group")]]
+
+
+@pytest.mark.parametrize("contact", ["", "nobody", "a@example.org\r\nCookie: x"])
+def test_a_contact_is_required(contact):
+    with pytest.raises(KatmatchError, match="contact"):
+        WikidataAccess(contact)
