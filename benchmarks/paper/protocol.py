@@ -66,17 +66,19 @@ class Task:
             yield training, test
 
     def hif(self, kind: str, settings: Settings) -> Hif:
-        path = self.models / f"{self.folder.name}-{kind}-{self.dropped:.1f}.safetensors"
-        if not path.exists():
-            self.train(path, settings)
-        return load_hif(path)
+        if not self._path(kind).exists():
+            self.train(kind, settings)
+        return load_hif(self._path(kind))
 
-    def train(self, path: Path, settings: Settings) -> float:
+    def train(self, kind: str, settings: Settings) -> float:
         """Seconds from records to a saved model, the search for candidates included."""
+        self.models.mkdir(parents=True, exist_ok=True)
         records, start = replace(self.records), time.perf_counter()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(hif_bytes(train_hif(records, settings=settings)))
+        self._path(kind).write_bytes(hif_bytes(train_hif(records, settings=settings)))
         return time.perf_counter() - start
+
+    def _path(self, kind: str) -> Path:
+        return self.models / f"{self.folder.name}-{kind}-{self.dropped:.1f}.safetensors"
 
 
 def f1(predicted: Bools, truth: Bools) -> float:
@@ -84,5 +86,5 @@ def f1(predicted: Bools, truth: Bools) -> float:
 
 
 def _thinned(table: Table, share: float, rng: np.random.Generator) -> Table:
-    kept = [pl.when(pl.Series(rng.random(len(table)) >= share)).then(pl.col(name)) for name in table.values.columns]
+    kept = [pl.when(pl.Series(rng.random(len(table)) >= share)).then(column) for column in table.values]
     return replace(table, values=table.values.select(kept))

@@ -59,7 +59,7 @@ class Network(nn.Module):
         """Identity layers, with biases that carry the signal above each ReLU's bend and take it back at the end."""
         attributes, width = self.value.bias.shape
         self.pooled.weight[:, :, :words], self.pooled.bias[:, :words] = torch.eye(words), 1
-        self.value.weight[:] = torch.eye(width)
+        self.query.weight[:], self.value.weight[:] = 0, torch.eye(width)
         self.hidden.weight[:words] = torch.cat([torch.eye(words, width), torch.eye(words, width) / 2], 1)
         self.hidden.bias[:words] = -(attributes - 1) / attributes / 2
         self.output.weight[:], self.output.bias[:] = torch.eye(*self.output.weight.shape), -1

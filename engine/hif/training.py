@@ -80,12 +80,15 @@ def fit(
 ) -> Learner:
     """The learner, on the CPU, as it stood after its best round. It trains on a GPU, if there is one."""
     rng = np.random.default_rng(seed)
-    training, held_out = _split(corpus.twins, rng)
+    training, held_out = split(corpus.twins, rng)
     size = min(settings.batch, max(8 * settings.batch // corpus.rows.attributes, 16))
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         learner = Learner(corpus, settings).to(device or torch.accelerator.current_accelerator(check_available=True))
-    optimiser = torch.optim.Adam(learner.parameters(), settings.rate, weight_decay=settings.decay, fused=True)
+    # At the full rate PROP's attention saturates within a few steps, on whichever attribute it began with.
+    slow = {learner.network.query.weight, learner.network.key.weight}
+    groups = [{"params": one, "lr": settings.rate / (20 if one in slow else 1)} for one in learner.parameters()]
+    optimiser = torch.optim.Adam(groups, weight_decay=settings.decay, fused=True)
     total = settings.rounds * settings.steps
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / 10, 1 - step / (total + 1)))
     allowed = np.isin(corpus.rivals, training)
@@ -120,7 +123,7 @@ def fit(
     return learner.cpu()
 
 
-def _split(twins: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+def split(twins: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """About a tenth of the records are held out, each together with its twin."""
     order = rng.permutation(len(twins))
     drawn = order[: np.clip(len(twins) // 16, 2, _MOST_HELD_OUT // 2)]
