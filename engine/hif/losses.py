@@ -30,7 +30,7 @@ def recovery_loss(guesser: Guesser, embeddings: Tensor, vectors: Tensor, rows: R
     among = np.unique(rows.words[rows.real])
     bags = np.zeros((len(record), len(among)), np.float32)
     np.add.at(bags, (value, among.searchsorted(rows.words[record[value], column])), 1 / np.bincount(value)[value])
-    scores = guesser(embeddings[record, attribute], vectors[among])
+    scores: Tensor = guesser(embeddings[record, attribute], vectors[among])
     return -(scores.log_softmax(-1) * torch.from_numpy(bags).to(scores)).sum() / max(len(record), 1)
 
 

@@ -65,7 +65,7 @@ class Network(nn.Module):
         self.output.weight[:], self.output.bias[:] = torch.eye(*self.output.weight.shape), -1
 
     def _by_head(self, vectors: Tensor) -> Tensor:
-        return vectors.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return torch.unflatten(vectors, -1, (self.heads, -1)).transpose(1, 2)
 
 
 class PerAttribute(nn.Module):

@@ -58,7 +58,7 @@ class Learner(nn.Module):
             (ours != 0) & (theirs != 0),
             same | (theirs == 0)[:, None],
         )
-        itself = same.all(axis=0) | (self.corpus.twins[chosen][:, None] == chosen)
+        itself = np.asarray(same.all(axis=0)) | (self.corpus.twins[chosen][:, None] == chosen)
         by_record = first.flatten(1)[None], second.flatten(1)[None], ours.any(axis=0)[None], itself[None]
         contrast = contrast_loss(*by_value, settings.temperature) + contrast_loss(*by_record, settings.temperature)
         return loss + settings.contrast * contrast

@@ -41,7 +41,7 @@ class Lexicon:
         used, columns = np.unique(np.array([piece for own in pieces for piece in own], np.int64), return_inverse=True)
         bounds = np.cumsum([0, *map(len, pieces)])
         counts = csr_array((np.ones(len(columns)), columns, bounds), shape=(len(words), len(used)))
-        return counts @ self.table[used].astype(np.float64)
+        return np.asarray(counts @ self.table[used].astype(np.float64))
 
 
 def _spellings(words: pl.Series, size: int) -> Floats:
@@ -49,7 +49,7 @@ def _spellings(words: pl.Series, size: int) -> Floats:
     has, groups = text.letter_groups(words)
     hashes = b"".join(hashlib.shake_128(group.to_bytes(8)).digest(size // 8 + 1) for group in groups.tolist())
     bits = np.unpackbits(np.frombuffer(hashes, np.uint8).reshape(len(groups), -1), axis=1, count=size)
-    return has @ (2.0 * bits - 1)
+    return np.asarray(has @ (2.0 * bits - 1))
 
 
 def _unit(vectors: Floats) -> Floats:
