@@ -7,29 +7,30 @@ from engine.labels import NO_LABELS, Labels
 from engine.pairs import NO_PAIRS, Pairs
 from engine.pool import Pool
 
-OPENING = (0.999, 0.3, 0.95, 0.6, 0.9, 0.75, 0.98, 0.5, 0.85, 0.7)
-Q = dict(temp=0.3)
+OPENING = (0.95, 0.05, 0.55, 0.35, 0.75, 0.25, 0.65, 0.45, 0.85, 0.15)
+"""Where the first pairs lie in the range of likeness, from unlike (0) to alike (1)."""
+VARIETY = 0.4
 
 
 def next_pair(pool: Pool, labels: Labels, passed: Pairs = NO_PAIRS, seed: int = 0) -> Pairs:
-    """The pair to ask about, or none when all are answered. `passed` are pairs not to ask."""
-    free = np.ones(len(pool.pairs) + 1, bool)
-    free[pool.pairs.find(labels.pairs + passed)] = False
-    open_ = np.flatnonzero(free[:-1])
-    if not len(open_):
+    """The pair to ask about, or none when the pool has run out. `passed` are further pairs not to ask."""
+    asked = pool.places(labels.pairs + passed)
+    asked = np.unique(asked[asked >= 0])
+    if len(asked) == len(pool.pairs):
         return NO_PAIRS
     rng = np.random.default_rng([seed, len(labels)])
-    if len(labels) < len(OPENING) or labels.match.all() or not labels.match.any():
-        likeness = pool.scores.mean(axis=0)[open_]
-        if len(labels) < len(OPENING):
-            at = OPENING[len(labels)] + rng.uniform(-0.02, 0.001)
-        else:
-            at = rng.uniform(0, 0.05) if labels.match.all() else 1
-        return pool.pairs[open_[[np.argsort(likeness)[int(at * (len(open_) - 1))]]]]
-    guide = fit_guide(pool, labels)
-    logit = (guide.weights @ pool.scores + guide.bias)[open_]
-    score = -np.abs(logit) + Q["temp"] * (rng.gumbel(size=len(open_)) + np.log(pool.weights[open_]))
-    return pool.pairs[open_[[score.argmax()]]]
+    if len(labels) < len(OPENING):
+        low, high = np.quantile(pool.likeness, [0.3, 0.999])
+        wanted = low + (high - low) * (OPENING[len(labels)] + rng.uniform(-0.05, 0.05))
+        appeal = -np.abs(pool.likeness - wanted)
+    elif labels.match.all() or not labels.match.any():  # Look for the kind that is lacking.
+        appeal = pool.likeness * (-1 if labels.match.all() else 1)
+    else:
+        doubt = -np.abs(fit_guide(pool, labels).log_odds())
+        # Dividing by an exponential draw picks each pair with a chance that grows with the doubt about it.
+        appeal = doubt + VARIETY * np.log(pool.weights / rng.standard_exponential(len(doubt)))
+    appeal[asked] = -np.inf
+    return pool.pairs[[int(appeal.argmax())]]
 
 
 def simulate(pool: Pool, truth: Pairs, budget: int, seed: int = 0, wrong: float = 0.0) -> Labels:

@@ -1,13 +1,11 @@
 """Stage 2: the pairs worth comparing. Each record keeps its nearest neighbours, and needs no blocking rules."""
 
-from dataclasses import dataclass
-
 import numpy as np
+import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 from scipy.sparse import csr_array, csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
-from engine.arrays import Floats, Ints
 from engine.batches import CORES, in_parallel, slices
 from engine.fields import Bag
 from engine.pairs import NO_PAIRS, Pairs
@@ -20,6 +18,7 @@ class CandidateSettings(BaseModel):
     neighbours: int = Field(4, ge=1, le=100, description="Nearest neighbours that every record keeps.")
     most_neighbours: int = Field(60, ge=1, le=500, description="Neighbours kept at most, where many are close.")
     closeness: float = Field(0.5, ge=0, le=1, description="A further neighbour's least score, as a share of the best.")
+    least_score: float = Field(0.1, ge=0, le=1, description="A further neighbour's least score in itself.")
     letter_budget: int = Field(5_000_000, ge=0, le=10**9, description="Steps spent on the search by letter groups.")
     rare_words: int = Field(
         7, ge=1, le=12, description="How many of a record's rarest words form keys in large tables."
@@ -75,8 +74,6 @@ def _key_vectors(words: Bag, settings: CandidateSettings) -> csr_array:
         for first in range(second):
             owners.append(rows)
             keys.append(high | ranked.indices[starts[rows] + first])
-    import polars as pl
-
     groups = pl.DataFrame({"key": np.concatenate(keys), "owner": np.concatenate(owners)}).sort("key")
     key, owner = groups["key"].to_numpy(), groups["owner"].to_numpy()
     shared = np.diff(np.flatnonzero(np.diff(key, prepend=-1, append=-1)))
@@ -99,7 +96,9 @@ def _nearest(vectors: csr_array, askers: slice, among: slice, settings: Candidat
         b = top.indices + among.start
         a, b, scores = a[a != b], b[a != b], top.data[a != b]
         best = np.searchsorted(a, a)
-        keep = (np.arange(len(a)) - best < settings.neighbours) | (scores >= closeness * scores[best])
+        keep = (np.arange(len(a)) - best < settings.neighbours) | (
+            scores >= np.maximum(closeness * scores[best], settings.least_score)
+        )
         return Pairs.of(a[keep], b[keep])
 
     size = min(50_000, asking.shape[0] // CORES + 1)
@@ -107,4 +106,19 @@ def _nearest(vectors: csr_array, askers: slice, among: slice, settings: Candidat
 
 
 def _identical(records: Records, settings: CandidateSettings) -> Pairs:
-    return NO_PAIRS
+    """Records with the same text, which the searches lose when there are very many. Each gets a few of its copies."""
+    texts = records.whole.texts
+    copies = pl.DataFrame({"text": texts}).with_row_index("at").filter(texts.is_duplicated() & (texts != ""))
+    left, right = (
+        copies.filter(pl.col("at").is_between(span.start, span.stop, "left")).with_columns(
+            turn=pl.int_range(pl.len()).over("text"), count=pl.len().over("text")
+        )
+        for span in records.spans
+    )
+    found = NO_PAIRS
+    for one, other in ((left, right), (right, left)):
+        sized = one.drop("count").join(other.select("text", "count").unique(), on="text")
+        for step in range(settings.neighbours):
+            met = sized.with_columns(turn=(pl.col("turn") + step) % pl.col("count")).join(other, on=["text", "turn"])
+            found += Pairs.of(met["at"], met["at_right"])
+    return found[found.a != found.b]

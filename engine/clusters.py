@@ -12,7 +12,9 @@ REACH = 30
 """A record is compared with a bounded number of neighbours, so it is not expected to match more of a cluster than this."""
 
 
-def find_clusters(records: Records, matches: Pairs, strengths: Floats, apart: Pairs = NO_PAIRS, together: Pairs = NO_PAIRS) -> Ints:
+def find_clusters(
+    records: Records, matches: Pairs, strengths: Floats, apart: Pairs = NO_PAIRS, together: Pairs = NO_PAIRS
+) -> Ints:
     """Each record's cluster, named by its first member. Nothing merges across `apart`; `together` merges first.
 
     In each round, every two clusters that are each other's best choice merge, so the strongest links come first.

@@ -99,6 +99,10 @@ class Field:
         return self.texts.to_numpy()
 
     @once
+    def filled(self) -> float:
+        return float(self.present[self.slots].mean())
+
+    @once
     def information(self) -> float:
         """The entropy of the values that are present: how much it says when two records agree here."""
         shares = self.uses[self.present] / max(self.uses[self.present].sum(), 1)

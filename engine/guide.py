@@ -1,16 +1,22 @@
-"""Stage 4: the guide, a logistic model that is sensible from the first labels."""
+"""Stage 4: the guide, a logistic model that is sensible from the first labels.
+
+Its weights are held non-negative and pulled toward one common value, so with few labels it is close to the mean of all
+measures, and it departs from that only as far as the labels show.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
 from engine.arrays import Floats
 from engine.labels import Labels
 from engine.pool import Pool
 
-P = dict(pull=1.0, common=4.0, noise=0.02, cpull=0.05)
+SLIPS = 0.02
+"""The share of labels expected to be wrong, which bounds what one mistake can do."""
+_STEEPNESS, _STEEPNESS_PULL, _BIAS_PULL = 4.0, 0.05, 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,30 +26,42 @@ class Guide:
     bias: float
 
     def probabilities(self, values: Floats) -> Floats:
-        return expit(self.weights @ self.pool.standardised(values) + self.bias)
+        """The chance of a match, for pairs given as columns of the pool's measures."""
+        return np.asarray(expit(self.weights @ self.pool.standardised(values) + self.bias))
+
+    def log_odds(self) -> Floats:
+        """For each pair of the pool."""
+        return self.weights @ self.pool.scores + np.float32(self.bias)
 
     def on_pool(self) -> Floats:
-        return expit(self.weights @ self.pool.scores + self.bias)
+        return np.asarray(expit(self.log_odds()))
+
+    def best_cut(self) -> float:
+        """The chance above which matching a pair raises the expected F1. It is half of the best F1."""
+        chances = self.on_pool()
+        order = np.argsort(-chances)
+        weights = self.pool.weights[order]
+        right = np.cumsum(weights * chances[order])
+        return float((right / (np.cumsum(weights) + right[-1])).max()) if len(right) else 0.5
 
 
 def fit_guide(pool: Pool, labels: Labels) -> Guide:
     x = pool.standardised(pool.values_of(labels.pairs)).astype(np.float64)
     sign = np.where(labels.match, 1.0, -1.0)
-    count = len(x)
-    base = pool.prior if hasattr(pool, "prior") else np.full(count, 1 / count)
-    pull = P["pull"] * count**0.5
-    e = P["noise"]
+    emphasis = pool.emphasis
+    pull = len(x) ** 0.5
 
     def loss(theta: Floats) -> tuple[float, Floats]:
-        weights, common, bias = theta[:-2], theta[-2], theta[-1]
+        weights, steepness, bias = theta[:-2], theta[-2], theta[-1]
         right = expit(sign * (weights @ x + bias))
-        seen = e + (1 - 2 * e) * right
-        slope = -sign * (1 - 2 * e) * right * (1 - right) / seen
-        gap = weights - common * base
-        value = -np.log(seen).sum() + pull * gap @ gap / 2 + P["cpull"] * (common - P["common"]) ** 2 / 2 + 0.001 * bias**2 / 2
-        return value, np.concatenate([x @ slope + pull * gap, [-pull * gap @ base + P["cpull"] * (common - P["common"]), slope.sum() + 0.001 * bias]])
+        seen = SLIPS + (1 - 2 * SLIPS) * right
+        slope = -sign * (1 - 2 * SLIPS) * right * (1 - right) / seen
+        gap, excess = weights - steepness * emphasis, steepness - _STEEPNESS
+        penalty = pull * gap @ gap + _STEEPNESS_PULL * excess**2 + _BIAS_PULL * bias**2
+        rest = [_STEEPNESS_PULL * excess - pull * gap @ emphasis, slope.sum() + _BIAS_PULL * bias]
+        return penalty / 2 - np.log(seen).sum(), np.concatenate([x @ slope + pull * gap, rest])
 
-    start = np.concatenate([base, [1, 0]])
-    start[-1] = -(base @ x).mean() if len(labels) else 0
-    theta = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(0, None)] * (count + 1) + [(None, None)]).x
+    start = np.concatenate([emphasis, [1, -(emphasis @ x).sum() / max(len(labels), 1)]])
+    lowest = np.append(np.zeros(len(x) + 1), -np.inf)
+    theta = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(lowest, np.inf), options={"ftol": 1e-5}).x
     return Guide(pool, theta[:-2].astype(np.float32), float(theta[-1]))

@@ -69,16 +69,20 @@ def read_labels(path: Path, records: Records, name: str | None = None) -> Labels
 def parse_labels(cells: pl.DataFrame, records: Records, source: str) -> Labels:
     """The labels of a `left_id,right_id,label` table. Rows left blank or marked unsure are passed over."""
     frame = pick_columns(cells, ("left_id", "right_id", "label"), source)
-    frame = frame.with_columns(pl.col("label").cast(pl.String).str.strip_chars().str.to_lowercase())
-    frame = frame.filter(~pl.col("label").fill_null("").is_in(["", "unsure"]))
-    for left, right, label in frame.filter(~pl.col("label").is_in(list(_ANSWERS))).head(1).iter_rows():
-        raise KatmatchError(
-            f"{source} labels the pair {left}, {right} “{label}”. A label must be 1 or 0, yes or no, or true or false."
-        )
-    pairs = records.locate(frame["left_id"], frame["right_id"], source)
-    match = frame["label"].replace_strict(_ANSWERS, return_dtype=pl.Boolean).to_numpy()
+    frame = frame.with_columns(label=answers(frame["label"], source)).drop_nulls("label")
+    pairs, match = records.locate(frame["left_id"], frame["right_id"], source), frame["label"].to_numpy()
     first = pairs.find(pairs)
     for left, right, _ in frame.filter(match != match[first]).head(1).iter_rows():
         raise KatmatchError(f"{source} labels the pair {left}, {right} both as a match and as no match. Keep one.")
     keep = (first == np.arange(len(pairs))) & (pairs.a != pairs.b)
     return Labels(pairs[keep], match[keep])
+
+
+def answers(column: pl.Series, source: str) -> pl.Series:
+    """True, false, or null where a row is blank or unsure."""
+    words = column.cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")
+    for word in words.filter(~words.is_in([*_ANSWERS, "", "unsure"])).head(1):
+        raise KatmatchError(
+            f"{source} has the label “{word[:60]}”. A label must be 1 or 0, yes or no, or true or false."
+        )
+    return words.replace_strict(_ANSWERS, default=None, return_dtype=pl.Boolean)

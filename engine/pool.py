@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.batches import once
 from engine.measures.registry import METRICS, Measure
 from engine.measures.scorer import Scorer
@@ -19,16 +19,22 @@ class Pool:
     scorer: Scorer
     measures: tuple[Measure, ...]
     pairs: Pairs
+    """Sorted."""
     values: Floats
     """One row per measure, one column per pair."""
     weights: Floats
     """How many candidates each pair stands for."""
     _outside: dict[int, Floats] = field(default_factory=dict)
 
+    def places(self, pairs: Pairs) -> Ints:
+        """Where each pair stands in the pool, or -1."""
+        at = self._keys.searchsorted(pairs.keys)
+        return np.where(self._keys[at] == pairs.keys, at, -1)
+
     def values_of(self, pairs: Pairs) -> Floats:
         """The same rows for any pairs. Those outside the pool are measured once."""
-        places = self._sorted_keys.searchsorted(pairs.keys)
-        outside = np.append(self._sorted_keys, -1)[places] != pairs.keys
+        places = self.places(pairs)
+        outside = places < 0
         values = np.empty((len(self.measures), len(pairs)), np.float32)
         values[:, ~outside] = self.values[:, places[~outside]]
         keys = pairs[outside].keys.tolist()
@@ -38,31 +44,50 @@ class Pool:
             values[:, outside] = np.array([self._outside[key] for key in keys]).T
         return values
 
-    @once
-    def _sorted_keys(self) -> Floats:
-        return self.pairs.keys
-
-    @once
-    def _scale(self) -> tuple[Floats, Floats]:
-        likeness = np.ma.masked_invalid(self._likeness(self.values))
-        return likeness.mean(axis=1).filled(0)[:, None], likeness.std(axis=1).filled(1)[:, None]
-
-    def _likeness(self, values: Floats) -> Floats:
-        rows = [
-            measure.sign * (np.log1p(row) if measure.metric.unit in ("count", "amount") and measure.sign < 0 else row)
-            for measure, row in zip(self.measures, values, strict=True)
-        ]
-        return np.array(rows)
-
     def standardised(self, values: Floats) -> Floats:
-        """Every measure on one scale, where more means more alike."""
+        """Every measure on one scale, where more means more alike and missing is average."""
         mean, spread = self._scale
-        scores = ((self._likeness(values) - mean) / np.maximum(spread, 0.05)).astype(np.float32)
-        return np.nan_to_num(scores)
+        scores = (self._likeness(values) - mean) / spread
+        scores[np.isnan(scores)] = 0
+        return scores
 
     @once
     def scores(self) -> Floats:
         return self.standardised(self.values)
+
+    @once
+    def emphasis(self) -> Floats:
+        """Each measure's share of the say before any label. Those that see more than one attribute get more."""
+        broad = [bool(m.lead) or m.attribute is None or m.metric.name == "overall" for m in self.measures]
+        shares = np.where(broad, 3.0, 1.0)
+        return np.asarray(shares / shares.sum())
+
+    @once
+    def likeness(self) -> Floats:
+        """How alike each pair looks before any label."""
+        return self.emphasis.astype(np.float32) @ self.scores
+
+    @once
+    def _keys(self) -> Ints:
+        return np.append(self.pairs.keys, np.iinfo(np.int64).max)
+
+    @once
+    def _scale(self) -> tuple[Floats, Floats]:
+        rows = [row[~np.isnan(row)] for row in self._likeness(self.values)]
+        scale = np.array([(row.mean(), max(row.std(), 0.05)) if len(row) else (0, 1) for row in rows], np.float32)
+        return scale[:, :1], scale[:, 1:]
+
+    @once
+    def _distances(self) -> tuple[Ints, Ints]:
+        rows = [row for row, measure in enumerate(self.measures) if measure.metric.distance]
+        return np.array(rows, int), np.array([row for row in rows if self.measures[row].metric.unit != "share"], int)
+
+    def _likeness(self, values: Floats) -> Floats:
+        distances, unbounded = self._distances
+        likeness = values.copy()
+        likeness[unbounded] = np.log1p(likeness[unbounded])
+        likeness[distances] *= -1
+        return likeness
 
 
 def build_pool(scorer: Scorer, measures: Sequence[Measure], seed: int = 0) -> Pool:

@@ -117,7 +117,7 @@ def line_up(left: Table, right: Table | None, attributes: Sequence[Attribute]) -
     """The records of these tables, with each attribute's text."""
     sides = []
     for table, side in [(left, "left"), *([(right, "right")] if right else [])]:
-        columns = {str(i): attribute_values(table, getattr(one, side)) for i, one in enumerate(attributes)}
+        columns = {str(i): attribute_values(table, getattr(one, side), one.type) for i, one in enumerate(attributes)}
         sides.append(pl.DataFrame(columns).with_row_index("row").sort(list(columns), maintain_order=True))
     both = pl.concat(sides, rechunk=True)
     tables = (left, right) if right else (left,)

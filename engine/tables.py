@@ -25,6 +25,23 @@ class ColumnProfile:
     example: str
 
 
+@dataclass(frozen=True)
+class ReadOptions:
+    """The user's choices for one file. The defaults leave each to Katmatch."""
+
+    id_column: str | None = None
+    number_rows: bool = False
+    sheet: str | None = None
+    day_first: bool | None = None
+    """For columns that do not show it themselves, like `decimal_comma`."""
+    decimal_comma: bool | None = None
+    encoding: str | None = None
+
+    def choosing(self, choice: Choice) -> "ReadOptions":
+        change: dict[str, Any] = {choice.field: choice.value}
+        return replace(self, **change)
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Column names may be any text, so fetch columns with `frame[name]`: `pl.col` takes some names for patterns."""
@@ -41,6 +58,7 @@ class Table:
     """None when the rows are numbered from 1."""
     notes: tuple[str, ...] = ()
     """How the file was read, in sentences."""
+    options: ReadOptions = ReadOptions()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -49,23 +67,6 @@ class Table:
     def profiles(self) -> tuple[ColumnProfile, ...]:
         """One for each column of `values`."""
         return tuple(_profile(column.name, column.alias("").drop_nulls(), len(self)) for column in self.values)
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """The user's choices for one file. The defaults leave each to Katmatch."""
-
-    id_column: str | None = None
-    number_rows: bool = False
-    sheet: str | None = None
-    day_first: bool | None = None
-    """For columns that do not show it themselves, like `decimal_comma`."""
-    decimal_comma: bool | None = None
-    encoding: str | None = None
-
-    def choosing(self, choice: Choice) -> "ReadOptions":
-        change: dict[str, Any] = {choice.field: choice.value}
-        return replace(self, **change)
 
 
 def make_table(
@@ -106,7 +107,7 @@ def make_table(
     if empty := [header for header in cells.columns if header not in {id_column, *left_out, *values.columns}]:
         said.append(f"Skipped, having no values: {quoted(empty)}.")
     ids = cells[id_column] if id_column else _row_numbers(values)
-    return Table(name, cells, values, ids, id_column, (*said, *decisions))
+    return Table(name, cells, values, ids, id_column, (*said, *decisions), options)
 
 
 def _row_numbers(values: pl.DataFrame) -> pl.Series:

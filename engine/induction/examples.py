@@ -1,6 +1,7 @@
 """What the guided tree is fitted to: the guide's opinion of the pool, the labels, and thinned copies of both."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +10,11 @@ from engine.guide import Guide
 from engine.labels import Labels
 from engine.measures.registry import Measure
 
-T = dict(label=3.0, thin=0.3, rows=8000, keep=0.4, sharp=1.0)
+LABEL_WEIGHT = 2.0
+THINNED_WEIGHT, THINNED_SHARE = 0.08, 0.4
+"""How much the thinned copy counts, and the share of rivals left in it."""
+ALL_KEPT = 6000
+"""This many of the most alike examples are all kept. Clear non-matches say little, so a few stand for the rest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,29 +26,34 @@ class Examples:
     """That each is a match."""
     weights: Floats
 
+    def only(self, measures: Sequence[Measure]) -> "Examples":
+        return replace(self, measures=tuple(measures), values=self.values[[self.measures.index(m) for m in measures]])
+
+    @property
+    def by_name(self) -> dict[str, Floats]:
+        return {measure.name: row for measure, row in zip(self.measures, self.values, strict=True)}
+
 
 def guided_examples(guide: Guide, labels: Labels, seed: int) -> Examples:
     pool, rng = guide.pool, np.random.default_rng(seed)
     unlabelled = labels.pairs.find(pool.pairs) < 0
     pairs = pool.pairs[unlabelled] + labels.pairs
     values = np.hstack([pool.values[:, unlabelled], pool.values_of(labels.pairs)])
-    p = guide.on_pool()[unlabelled].astype(np.float64).clip(1e-9, 1 - 1e-9)
-    p = p ** T["sharp"] / (p ** T["sharp"] + (1 - p) ** T["sharp"])
-    chances = np.concatenate([p, labels.match])
-    weights = np.concatenate([pool.weights[unlabelled], np.full(len(labels), T["label"] * pool.weights.min(initial=1e9 if len(pool.weights) else 1))])
-    parts = [(values, chances, weights)]
-    leads = [measure for measure in pool.measures if measure.lead]
-    rows = [pool.measures.index(measure) for measure in leads]
-    bases = {measure.base.name: values[pool.measures.index(measure.base)] for measure in leads}
-    if leads and T["thin"]:
-        # Every pair, as it would stand in tables that had lost most of its rivals.
-        present = rng.random(len(pool.scorer.records)) < T["keep"]
+    chances = np.concatenate([guide.on_pool()[unlabelled], labels.match]).astype(np.float64)
+    lightest = pool.weights.min() if len(pool.pairs) else 1
+    weights = np.concatenate([pool.weights[unlabelled], np.full(len(labels), LABEL_WEIGHT * lightest)])
+    if leads := [measure for measure in pool.measures if measure.lead]:
+        # “The best candidate wins” fails in tables where many records have no partner. So each pair comes again, with
+        # its verdict but with the lead that it would have if most of its rivals were gone.
+        bases = {measure.base.name: values[pool.measures.index(measure.base)] for measure in leads}
+        present = rng.random(len(pool.scorer.records)) < THINNED_SHARE
         thinned = values.copy()
-        thinned[rows] = list(pool.scorer.leads(leads, pairs, bases, present).values())
-        parts.append((thinned, chances, weights * T["thin"]))
-    values, chances, weights = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-    # Clear non-matches are most of the pool and say little, so few are kept and those weigh more.
-    worth = weights * (chances + 0.02) ** 0.5
-    kept = (worth * T["rows"] / worth.sum()).clip(max=1)
+        thinned[[pool.measures.index(m) for m in leads]] = list(
+            pool.scorer.leads(leads, pairs, bases, present).values()
+        )
+        values, chances = np.hstack([values, thinned]), np.tile(chances, 2)
+        weights = np.concatenate([weights, weights * THINNED_WEIGHT])
+    ranks = (-guide.probabilities(values)).argsort(kind="stable").argsort() + 1
+    kept = ((ALL_KEPT / ranks) ** 1.5).clip(max=1)
     drawn = rng.random(len(kept)) < kept
     return Examples(pool.measures, values[:, drawn], chances[drawn], (weights / kept)[drawn])

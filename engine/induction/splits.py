@@ -1,10 +1,9 @@
 """Finds the question that best tells apart the examples that should say yes from those that should say no."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from engine.arrays import Bools, Floats, Ints
 from engine.batches import once
@@ -28,7 +27,7 @@ def round_thresholds(measure: Measure, values: Floats) -> Floats:
         return _SHARES[::-1] - 0.01 if measure.metric.distance else _SHARES
     present = values[~np.isnan(values)]
     quantiles = np.quantile(present, np.linspace(0, 1, 100), method="nearest") if len(present) else []
-    return np.unique([float(f"{value:.2g}") for value in quantiles])[:: measure.sign]
+    return np.unique([float(f"{value:.2g}") for value in quantiles]).round(4)[:: measure.sign]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,9 @@ class Splitter:
         """For each example and measure, how many thresholds it passes, offset so that one count serves all measures."""
         bins = np.empty(self.examples.values.shape, np.int32)
         for row, (measure, values) in enumerate(zip(self.examples.measures, self.examples.values, strict=True)):
-            passed = (measure.sign * self._thresholds[row]).astype(np.float32).searchsorted(measure.sign * values, "right")
+            passed = (
+                (measure.sign * self._thresholds[row]).astype(np.float32).searchsorted(measure.sign * values, "right")
+            )
             bins[row] = np.where(np.isnan(values), _BINS - 1, passed) + row * _BINS
         return np.ascontiguousarray(bins.T)
 
@@ -61,22 +62,24 @@ class Splitter:
 
     def ranked(self, gains: Floats, costs: Floats) -> Iterator[Question]:
         """Each measure's best question, best first. An example that says yes earns its gain; a measure has its cost."""
-        which = np.flatnonzero(gains)
-        count = len(self._rows)
-        totals = csr_array((np.repeat(gains[which], count), self._bins[which].ravel(), [0, len(which) * count]), shape=(1, count * _BINS)).toarray().reshape(count, _BINS)
+        which, count = np.flatnonzero(gains), len(self._rows)
+        bins = self._bins[which].ravel()
+        totals = np.bincount(bins, np.repeat(gains[which], count), count * _BINS).reshape(count, _BINS)
         earned = totals[:, -2:0:-1].cumsum(axis=1)[:, ::-1]
         earned[self._unused] = -np.inf
-        lenient = totals[:, -1] > costs.mean() + 1e-9
-        for row in np.argsort(-(earned.max(axis=1) + lenient * totals[:, -1] - costs), kind="stable"):
+        lenient = totals[:, -1] > costs.mean() + 1e-9  # “Or it is missing” must earn its words.
+        for row in np.argsort(costs - earned.max(axis=1) - lenient * totals[:, -1], kind="stable"):
             if len(self._thresholds[row]):
-                best = np.flatnonzero(earned[row] >= earned[row].max() - 1e-9)
-                threshold = self._thresholds[row][best[len(best) // 2]]
-                yield Question(self.examples.measures[row], round(float(threshold), 4) + 0.0, bool(lenient[row]))
+                yield Question(self.examples.measures[row], self._best(row, earned[row]), bool(lenient[row]))
 
     def retuned(self, question: Question, gains: Floats) -> Question:
         """The same measure at its best threshold."""
         row = self._rows[question.measure]
         totals = np.bincount(self._bins[:, row] - row * _BINS, gains, _BINS)
         earned = totals[-2:0:-1].cumsum()[::-1][: len(self._thresholds[row])]
+        return replace(question, threshold=self._best(row, earned))
+
+    def _best(self, row: int, earned: Floats) -> float:
+        """Of equally good thresholds, the middle one, which leaves room on both sides."""
         best = np.flatnonzero(earned >= earned.max() - 1e-9)
-        return Question(question.measure, round(float(self._thresholds[row][best[len(best) // 2]]), 4) + 0.0, question.missing)
+        return round(float(self._thresholds[row][best[len(best) // 2]]), 4) + 0.0

@@ -22,7 +22,9 @@ def _rounded(tree: Tree, values: Mapping[str, Floats], steps: tuple[Step, ...]) 
         return tree
     own = values[tree.question.measure.name]
     question = _roundest(tree.question, own[holds(steps, values, len(own))])
-    yes, no = (_rounded(branch, values, (*steps, (question, way))) for branch, way in ((tree.yes, True), (tree.no, False)))
+    yes, no = (
+        _rounded(branch, values, (*steps, (question, way))) for branch, way in ((tree.yes, True), (tree.no, False))
+    )
     return Node(question, yes, no)
 
 
@@ -30,7 +32,7 @@ def _roundest(question: Question, values: Floats) -> Question:
     measure, answers = question.measure, question.answers(values)
     if measure.metric.unit == "yes_no" and 0 < question.threshold <= 1:
         return replace(question, threshold=1.0)
-    if measure.metric.unit == "count":
+    if measure.metric.unit == "count" and abs(question.threshold) < 1e6:
         return replace(question, threshold=measure.sign * float(np.ceil(measure.sign * question.threshold)) + 0.0)
     for step in _ROUNDINGS[3 if measure.metric.unit == "share" else 0 :]:
         for rounding in (np.round, np.ceil, np.floor):

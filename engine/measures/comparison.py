@@ -1,5 +1,7 @@
 """One batch of pairs on one attribute: what its measures have in common, worked out once."""
 
+import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +22,22 @@ class Comparison:
     attribute: str | None
     """None compares whole records."""
     pairs: Pairs
+    _others: dict[str | None, "Comparison"] = dataclasses.field(default_factory=dict)
+    _taken: dict[object, Floats] = dataclasses.field(default_factory=dict)
+
+    def on(self, attribute: str | None) -> "Comparison":
+        """The same pairs on another attribute."""
+        return self._others.setdefault(attribute, Comparison(self.records, attribute, self.pairs, self._others))
+
+    def take(self, compute: Callable[["Comparison"], Floats]) -> Floats:
+        """A metric's values, computed once however many measures build on them."""
+        if compute not in self._taken:
+            self._taken[compute] = compute(self)
+        return self._taken[compute]
+
+    def release(self) -> None:
+        """Frees the batch now: the comparisons refer to each other, so the collector would only do it late."""
+        self._others.clear()
 
     @once
     def field(self) -> Field:

@@ -164,7 +164,8 @@ METRICS = {
             (*_TEXT, "record"),
             "similar letter groups, rare ones counting most",
             "{subject} is {bound} similar (letter groups)",
-            "TF-IDF cosine of letter trigrams", rival_by="letter groups",
+            "TF-IDF cosine of letter trigrams",
+            rival_by="letter groups",
         ),
         Metric(
             "rare_words",
@@ -172,7 +173,8 @@ METRICS = {
             (*_PHRASES, "record"),
             "similar words, rare ones counting most",
             "{subject} is {bound} similar (rare words)",
-            "TF-IDF cosine of words", rival_by="rare words",
+            "TF-IDF cosine of words",
+            rival_by="rare words",
         ),
         Metric(
             "shared_rarity",
@@ -224,7 +226,8 @@ METRICS = {
             (*_PHRASES, "record"),
             "numbers found anywhere, one way",
             "{bound} of the numbers in one side's {subject} are found in the other record",
-            "IDF-weighted containment of words with digits, the larger direction", lacking="there are no numbers",
+            "IDF-weighted containment of words with digits, the larger direction",
+            lacking="there are no numbers",
         ),
         Metric(
             "numbers_both",
@@ -232,7 +235,8 @@ METRICS = {
             (*_PHRASES, "record"),
             "numbers found anywhere, both ways",
             "{bound} of the numbers in each side's {subject} are found in the other record",
-            "IDF-weighted containment of words with digits, the smaller direction", lacking="there are no numbers",
+            "IDF-weighted containment of words with digits, the smaller direction",
+            lacking="there are no numbers",
         ),
         Metric(
             "codes",
@@ -243,7 +247,8 @@ METRICS = {
             "Rarest code as a substring, ignoring punctuation and spaces",
             "yes_no",
             effort=0,
-            denial="the code in {subject} is not found in the other record", lacking="there is no code",
+            denial="the code in {subject} is not found in the other record",
+            lacking="there is no code",
         ),
         Metric(
             "difference",
@@ -307,9 +312,48 @@ METRICS = {
             "the columns filled in on both sides are {bound} alike in spelling",
             "Mean Levenshtein similarity, attributes weighted by their entropy",
         ),
-        Metric("hif_cosine", embedding.hif_cosine, _ALL, "similar in meaning", "{subject} is {bound} similar in meaning", "Cosine of HIF embeddings", effort=3, needs_hif=True),
-        Metric("hif_distance", embedding.hif_distance, _ALL, "distance in meaning", "{subject} is {bound} apart in meaning", "L2 distance of HIF embeddings", "amount", distance=True, effort=3, needs_hif=True),
-        Metric("hif_pearson", embedding.hif_pearson, _ALL, "related in meaning", "{subject} is {bound} related in meaning", "Pearson correlation of HIF embeddings", effort=3, needs_hif=True),
+        Metric(
+            "overall",
+            tallies.overall,
+            (),
+            "overall, with the rest of the record",
+            "{subject} and the rest of the record are {bound} similar overall",
+            "Mean of six measures: the record's letter groups and words, and the attribute's letter groups, words found, numbers and code",
+            effort=2,
+            rival_by="overall similarity",
+        ),
+        Metric(
+            "hif_cosine",
+            embedding.hif_cosine,
+            _ALL,
+            "similar in meaning",
+            "{subject} is {bound} similar in meaning",
+            "Cosine of HIF embeddings",
+            effort=3,
+            needs_hif=True,
+        ),
+        Metric(
+            "hif_distance",
+            embedding.hif_distance,
+            _ALL,
+            "distance in meaning",
+            "{subject} is {bound} apart in meaning",
+            "L2 distance of HIF embeddings",
+            "amount",
+            distance=True,
+            effort=3,
+            needs_hif=True,
+        ),
+        Metric(
+            "hif_pearson",
+            embedding.hif_pearson,
+            _ALL,
+            "related in meaning",
+            "{subject} is {bound} related in meaning",
+            "Pearson correlation of HIF embeddings",
+            effort=3,
+            needs_hif=True,
+        ),
     )
 }
 
@@ -365,9 +409,24 @@ def offered_measures(records: Records) -> list[Measure]:
         Measure(metric, attribute)
         for attribute, scope in scopes
         for metric in METRICS.values()
-        if scope in metric.scopes and (records.linking or not metric.one_sided) and (records.embedder or not metric.needs_hif)
+        if scope in metric.scopes
+        and (records.linking or not metric.one_sided)
+        and (records.embedder or not metric.needs_hif)
     ]
     sides: tuple[Lead, ...] = get_args(Lead) if records.linking else ("both", "either")
-    main = max(records.attributes, key=lambda one: records.fields[one.name].information)
-    bases = [m for m in plain if m.metric.name in ("rare_letters", "rare_words") and m.attribute in (None, main.name)]
-    return plain + [replace(base, lead=side) for base in bases for side in sides]
+    keys = key_attributes(records)
+    overall = [Measure(METRICS["overall"], name) for name in keys]
+    bases = [Measure(METRICS["rare_letters"]), *overall]
+    return plain + overall + [replace(base, lead=side) for base in bases for side in sides]
+
+
+def key_attributes(records: Records) -> list[str]:
+    """The two text attributes that best tell records apart."""
+    fields = records.fields
+    texts = [attribute.name for attribute in records.attributes if attribute.type in _TEXT]
+    worth = {name: fields[name].information * fields[name].filled for name in texts}
+    return [
+        name
+        for name in sorted(texts, key=worth.__getitem__, reverse=True)[:2]
+        if worth[name] >= 0.75 * max(worth.values())
+    ]

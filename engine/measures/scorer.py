@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
-from engine.batches import in_parallel, slices
+from engine.arrays import Bools, Floats, Ints
+from engine.batches import CORES, in_parallel, once, slices
 from engine.measures.comparison import Comparison
 from engine.measures.lead import lead
-from engine.measures.registry import Measure
+from engine.measures.registry import Measure, parse_measure
 from engine.pairs import Pairs
 from engine.records import Records
 
-BATCH = 50_000
+BATCH = 25_000
 DECIMALS = 4
 """Values are rounded, so that a threshold means the same on every machine and a pair's shown value is its real one."""
 
@@ -24,6 +25,28 @@ class Scorer:
     candidates: Pairs
     kept: dict[str, Floats] = field(default_factory=dict)
     """Values on all candidates, by measure name."""
+
+    @once
+    def lonely(self) -> Ints:
+        """The records that have no candidate."""
+        paired = np.zeros(len(self.records), bool)
+        paired[self.candidates.a] = paired[self.candidates.b] = True
+        return np.flatnonzero(~paired)
+
+    @property
+    def summary(self) -> str:
+        if not len(self.candidates):
+            return "There are no candidate pairs: no two records share a word or a group of letters."
+        lonely = f" {len(self.lonely):,} records resemble no other, and have none." if len(self.lonely) else ""
+        return f"{len(self.records):,} records give {len(self.candidates):,} candidate pairs.{lonely}"
+
+    def with_hif(self, weights: Path) -> "Scorer":
+        """The same candidates, with the measures of this HIF model on offer."""
+        from engine import hif
+
+        records = self.records.with_embedder(hif.embedder(hif.load_hif(weights), self.records))
+        kept = {name: row for name, row in self.kept.items() if not parse_measure(name).metric.needs_hif}
+        return Scorer(records, self.candidates, kept)
 
     def on_candidates(self, measures: Sequence[Measure]) -> dict[str, Floats]:
         """Each measure's value for every candidate, by name."""
@@ -70,13 +93,13 @@ def compare(records: Records, measures: Sequence[Measure], pairs: Pairs) -> Floa
     """One row of values per measure, none of them a lead."""
     values = np.empty((len(measures), len(pairs)), np.float32)
 
-    def fill(task: tuple[str | None, slice]) -> None:
-        attribute, batch = task
-        comparison = Comparison(records, attribute, pairs[batch])
+    def fill(batch: slice) -> None:
+        comparison = Comparison(records, None, pairs[batch])
         for row, measure in enumerate(measures):
-            if measure.attribute == attribute:
-                values[row, batch] = measure.metric.compute(comparison).clip(-1e30, 1e30).round(DECIMALS)
+            taken = comparison.on(measure.attribute).take(measure.metric.compute)
+            values[row, batch] = taken.clip(-1e30, 1e30).round(DECIMALS)
+        comparison.release()
 
-    attributes = dict.fromkeys(measure.attribute for measure in measures)
-    in_parallel(fill, [(attribute, batch) for batch in slices(len(pairs), BATCH) for attribute in attributes])
+    if measures:
+        in_parallel(fill, slices(len(pairs), min(BATCH, max(len(pairs) // CORES + 1, 1000))))
     return values

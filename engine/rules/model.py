@@ -14,12 +14,18 @@ from engine.candidates import CandidateSettings
 from engine.measures.registry import Measure, parse_measure
 from engine.rules import wording
 from engine.rules.tree import Node, Question, Step, Tree, Verdict, leaves
+from engine.tables import ReadOptions
 
 Method = Literal["guided", "id3", "xgboost"]
 Linkage = Literal["many_to_many", "many_to_one", "one_to_many", "one_to_one"]
 Comparison = Literal[">=", "<", "<=", ">"]
 
-_COMPARISONS: dict[tuple[bool, bool], Comparison] = {(False, True): ">=", (False, False): "<", (True, True): "<=", (True, False): ">"}
+_COMPARISONS: dict[tuple[bool, bool], Comparison] = {
+    (False, True): ">=",
+    (False, False): "<",
+    (True, True): "<=",
+    (True, False): ">",
+}
 """By whether the measure is a distance, and the answer to its question."""
 
 
@@ -125,7 +131,7 @@ class RuleSet(Part):
     rules: tuple[Rule, ...] = Field(min_length=1)
     linkage: Linkage = Field("many_to_many", description="many_to_one gives each left record at most one partner.")
     attributes: tuple[Attribute, ...] = Field(min_length=1)
-    id_columns: tuple[str | None, ...] = Field((), description="Each table's id column. Null is row numbers.")
+    reading: tuple[ReadOptions, ...] = Field((), description="For each table, the choices made in reading it.")
     candidates: CandidateSettings = CandidateSettings()
     hif: Weights | None = Field(None, description="The HIF model, if a rule uses it.")
     learning: Learning | None = None
@@ -145,6 +151,8 @@ class RuleSet(Part):
 
     @model_validator(mode="after")
     def _measures_exist(self) -> Self:
+        if self.task == "deduplicate" and self.linkage != "many_to_many":
+            raise ValueError("partners can be limited only when two tables are linked")
         names = [attribute.name for attribute in self.attributes]
         if len(set(names)) < len(names):
             raise ValueError("two attributes have the same name")
@@ -180,7 +188,9 @@ class RuleSet(Part):
     @cached_property
     def digest(self) -> str:
         """Covers all that decides, and the sentences that an expert read."""
-        return _digest(self.model_dump(mode="json", include={"task", "rules", "linkage", "attributes", "candidates", "hif"}))
+        return _digest(
+            self.model_dump(mode="json", include={"task", "rules", "linkage", "attributes", "candidates", "hif"})
+        )
 
     def rule_digest(self, rule: Rule) -> str:
         """Covers what the rule says and what its measures read, so an edit to another rule leaves it alone."""
@@ -218,7 +228,9 @@ def _grow(rules: list[Rule], level: int) -> Tree:
                 "so an edited measure or threshold must be changed in every rule that has it"
             )
     assert steps[0]
-    branches = ([rule for rule, step in zip(rules, steps, strict=True) if step and step[1] == way] for way in (True, False))
+    branches = (
+        [rule for rule, step in zip(rules, steps, strict=True) if step and step[1] == way] for way in (True, False)
+    )
     return Node(steps[0][0], *(_grow(branch, level + 1) for branch in branches))
 
 

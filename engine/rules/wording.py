@@ -47,7 +47,9 @@ def phrase(question: Question, answer: bool = True) -> str:
 
 def _fill(template: str, measure: Measure, bound: str) -> str:
     if measure.attribute is None:
-        template = template.replace("{subject} is {b", "the {subject} is {b").replace("{subject} has", "the {subject} has")
+        template = template.replace("{subject} is {b", "the {subject} is {b").replace(
+            "{subject} has", "the {subject} has"
+        )
     return template.format(subject=subject(measure), bound=bound)
 
 
@@ -90,9 +92,24 @@ def clauses(steps: Sequence[Step]) -> list[str]:
 def _or_missing(measure: Measure) -> str:
     if measure.metric.lacking:
         return f" (or {measure.metric.lacking})"
-    return " (or is missing)" if measure.attribute and not measure.lead else " (or it is missing)" if measure.attribute else ""
+    return (
+        " (or is missing)"
+        if measure.attribute and not measure.lead
+        else " (or it is missing)"
+        if measure.attribute
+        else ""
+    )
 
 
 def sentence(verdict: Verdict, steps: Sequence[Step]) -> str:
     outcome = VERDICTS[verdict].capitalize()
     return f"{outcome} if {', and '.join(clauses(steps))}." if steps else f"{outcome} in every case."
+
+
+def question(asked: Question) -> str:
+    """A node of the tree, to be answered yes or no."""
+    return capital(clauses([(asked, True)])[0]) + "?"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

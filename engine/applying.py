@@ -1,0 +1,44 @@
+"""Runs a rule set on tables, which need not be those that it was learned from."""
+
+from pathlib import Path
+
+import polars as pl
+
+from engine.candidates import find_candidates
+from engine.decisions import decide
+from engine.errors import KatmatchError
+from engine.measures.scorer import Scorer
+from engine.records import line_up
+from engine.rules.files import find_weights, is_signed
+from engine.rules.model import RuleSet
+from engine.tables import Table
+
+
+def require_approval(rule_set: RuleSet, source: str) -> None:
+    if not is_signed(rule_set):
+        state = "is a draft" if rule_set.status == "draft" else "has been edited since its approval"
+        raise KatmatchError(f"{source} {state}. Have it approved in the app, or add --draft to run it as it is.")
+
+
+def require_task(rule_set: RuleSet, linking: bool) -> None:
+    if linking and rule_set.task != "link":
+        raise KatmatchError("These rules find the duplicates in one table, but there are two tables.")
+    if not linking and rule_set.task == "link":
+        raise KatmatchError("These rules link two tables, but there is only one. Give the right table too.")
+
+
+def scorer_for(rule_set: RuleSet, left: Table, right: Table | None, folder: Path) -> Scorer:
+    """The tables' records and candidates, as the rule set defines them. `folder` holds its HIF file, if it has one."""
+    require_task(rule_set, right is not None)
+    records = line_up(left, right, rule_set.attributes)
+    if rule_set.uses_hif and rule_set.hif is None:
+        raise KatmatchError("These rules use HIF, but name no file under “hif”. Export them again.")
+    weights = find_weights(rule_set.hif, folder) if rule_set.hif and rule_set.uses_hif else None
+    scorer = Scorer(records, find_candidates(records, rule_set.candidates))
+    return scorer.with_hif(weights) if weights else scorer
+
+
+def decide_listed(rule_set: RuleSet, scorer: Scorer, ids: pl.DataFrame, source: str) -> pl.DataFrame:
+    """`left_id,right_id,rule,match` for exactly the listed pairs, candidates or not."""
+    decisions = decide(rule_set, scorer, scorer.records.locate(ids["left_id"], ids["right_id"], source))
+    return ids.with_columns(rule=decisions.rule_ids, match=pl.Series(decisions.where("match")).cast(pl.Int8))

@@ -1,0 +1,166 @@
+"""Stage 8: the check sample, drawn at random within strata of known size, and the honest figures that it gives.
+
+A stratum is the pairs that one rule decided, cut into bands by how near they came to another verdict. Each further draw
+cuts the strata again by the rules as they then stand. So within a stratum the checked pairs are always a simple random
+sample, whatever happens to the rules afterwards.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from engine.decisions import Decisions, decide
+from engine.explaining import margin
+from engine.labels import Labels
+from engine.measures.scorer import Scorer
+from engine.pairs import Pairs
+from engine.rules.model import CheckFigures, Estimate, RuleSet
+
+DRAWS = 2000
+WANTED_WIDTH = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    of_pair: Ints
+    """For each candidate, its stratum."""
+    hunch: Floats
+    """For each stratum, a rough share of matches, from how near its pairs came. It steers where checks are spent."""
+
+
+def stratify(scorer: Scorer, rule_sets: Sequence[RuleSet]) -> Strata:
+    """`rule_sets` are the rules as they stood at each draw, oldest first."""
+    band, hunch = _bands(scorer, rule_sets[0])
+    strata = band
+    for rule_set in rule_sets:
+        strata = _crossed(strata, decide(rule_set, scorer).rule)[0]
+    return Strata(strata, np.bincount(strata, hunch[band]) / np.bincount(strata))
+
+
+def _bands(scorer: Scorer, rule_set: RuleSet) -> tuple[Ints, Floats]:
+    """Two bands of matches, then bands of the rest that grow threefold as they get further from matching."""
+    values, count = scorer.on_candidates(rule_set.measures), len(scorer.candidates)
+    nearness = np.full(count, -9, np.float32)
+    for rule in rule_set.rules:
+        if rule.verdict != "no_match":
+            nearness = np.maximum(nearness, margin(rule.steps, values, count))
+    matched = decide(rule_set, scorer).where("match")
+    matches = max(int(matched.sum()), 10)
+    rank = np.empty(count, np.int64)
+    rank[np.lexsort((-nearness, ~matched))] = np.arange(count)
+    ends = np.concatenate([[0.75 * matched.sum()], matched.sum() + matches * np.append(0, 0.1 * 3.0 ** np.arange(14))])
+    hunch = np.concatenate([[0.97, 0.85], 0.3 / 2.6 ** np.arange(15)])
+    return np.searchsorted(ends, rank, "right"), hunch
+
+
+def _crossed(strata: Ints, rule: Ints) -> tuple[Ints, Ints, Ints]:
+    """Each pair's cell, and each cell's stratum and rule."""
+    width = int(rule.max(initial=0)) + 1
+    keys = strata.astype(np.int64) * width + rule
+    used = np.bincount(keys) > 0
+    return ((np.cumsum(used) - 1)[keys], *np.divmod(np.flatnonzero(used), width))
+
+
+def draw_sample(strata: Strata, decisions: Decisions, drawn: Pairs, count: int, seed: int) -> Pairs:
+    """`count` more pairs in random order, placed where they narrow the intervals most. Each rule gets a few."""
+    rng = np.random.default_rng([seed, len(drawn)])
+    free = np.ones(len(decisions.pairs) + 1, bool)
+    free[decisions.pairs.find(drawn)] = False
+    sizes = np.bincount(strata.of_pair)
+    had = np.bincount(strata.of_pair[~free[:-1]], minlength=len(sizes))
+    rule = np.zeros(len(sizes), int)
+    rule[strata.of_pair] = decisions.rule
+    variance, taken = sizes**2.0 * strata.hunch * (1 - strata.hunch), had.copy()
+    for _ in range(min(count, int(free[:-1].sum()))):
+        neglected = np.bincount(rule, taken)[rule] < 5
+        worth = variance / ((taken + 0.1) * (taken + 1)) * np.where(neglected, 1e12, 1)
+        taken[np.where(taken < sizes, worth, -1).argmax()] += 1
+    chosen = [
+        rng.choice(np.flatnonzero((strata.of_pair == stratum) & free[:-1]), more, replace=False)
+        for stratum, more in enumerate(taken - had)
+        if more
+    ]
+    return decisions.pairs[rng.permutation(np.concatenate([np.zeros(0, int), *chosen]))]
+
+
+def check_figures(strata: Strata, decisions: Decisions, answers: Labels, tuned: bool = False) -> CheckFigures:
+    """Estimates for the rules as they stand, each checked pair weighted by how many it stands for."""
+    places = decisions.pairs.find(answers.pairs)
+    places, match = places[places >= 0], answers.match[places >= 0]
+    cell, stratum, rule = _crossed(strata.of_pair, decisions.rule)
+    sizes = np.bincount(cell)
+    seen, hits = (np.bincount(cell[places], weights, len(sizes)) for weights in (None, match))
+    # A cell with no checked pair, such as a sliver made by moving a threshold, leans on its stratum.
+    near = (np.bincount(stratum, hits) + strata.hunch)[stratum] / (np.bincount(stratum, seen) + 1)[stratum]
+    cells = _Cells(sizes, seen, hits, near, strata.hunch[stratum])
+    rules = decisions.rule_set.rules
+    matched = np.array([one.verdict == "match" for one in rules])[rule]
+    precision = recall = None
+    if seen[matched].any():
+        precision = cells.share(matched)
+        found, missed = cells.matches(matched), cells.matches(~matched)
+        with np.errstate(invalid="ignore"):
+            recall = _estimate(
+                *(np.nan_to_num(f / (f + m)) for f, m in zip(found, (missed[0], *missed[:0:-1]), strict=True))
+            )
+    by_rule = {one.id: cells.share(rule == place) for place, one in enumerate(rules) if seen[rule == place].any()}
+    return CheckFigures(checked=len(places), precision=precision, recall=recall, rules=by_rule, tuned=tuned)
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    sizes: Ints
+    seen: Floats | Ints
+    hits: Floats | Ints
+    near: Floats
+    hunch: Floats
+
+    def matches(self, which: Bools) -> tuple[Floats, Floats, Floats]:
+        """The true matches in these cells: the estimate, then simulated totals for the low and the high bound.
+
+        As in a Clopper-Pearson interval, each bound assumes that one more check goes against it. That check is
+        shared among the cells by where such a surprise is likely.
+        """
+        rng = np.random.default_rng(0)
+        seen, hits, near, hunch = self.seen[which], self.hits[which], self.near[which], self.hunch[which]
+        unseen = self.sizes[which] - seen
+        yes, no = np.where(seen, hits, near), np.where(seen, seen - hits, 1 - near)
+        extra_yes, extra_no = (unseen * part / max((unseen * part).sum(), 1e-9) for part in (hunch, 1 - hunch))
+
+        def totals(a: Floats, b: Floats) -> Floats:
+            shares = rng.beta(a + 1e-9, b + 1e-9, (DRAWS, len(a)))
+            return np.asarray(hits.sum() + rng.binomial(unseen.astype(np.int64), shares).sum(axis=1), float)
+
+        return (
+            np.array([hits.sum() + unseen @ (yes / (yes + no))]),
+            totals(yes, no + extra_no),
+            totals(yes + extra_yes, no),
+        )
+
+    def share(self, which: Bools) -> Estimate:
+        return _estimate(*(total / self.sizes[which].sum() for total in self.matches(which)))
+
+
+def _estimate(value: Floats, lows: Floats, highs: Floats) -> Estimate:
+    middle = float(value[0])
+    low, high = min(float(np.quantile(lows, 0.025)), middle), max(float(np.quantile(highs, 0.975)), middle)
+    return Estimate(value=round(middle, 4), low=round(low, 4), high=round(high, 4))
+
+
+def more_checks(figures: CheckFigures) -> int:
+    """About how many more checks would narrow both intervals to `WANTED_WIDTH`, since width falls as 1/√checks."""
+    widest = max((one.high - one.low for one in (figures.precision, figures.recall) if one), default=0)
+    return max(0, 10 * int(np.ceil(figures.checked * ((widest / WANTED_WIDTH) ** 2 - 1) / 10)))
+
+
+def proportion(hits: int, count: int) -> Estimate | None:
+    """A plain share with its Clopper-Pearson interval, for pairs that were not drawn here."""
+    from scipy.special import betaincinv
+
+    if not count:
+        return None
+    low = betaincinv(hits, count - hits + 1, 0.025) if hits else 0
+    high = betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1
+    return Estimate(value=hits / count, low=float(low), high=float(high))

@@ -1,0 +1,87 @@
+"""An expert's changes. Each gives a new draft, in which every pair still has exactly one rule."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from engine.errors import KatmatchError
+from engine.rules import wording
+from engine.rules.model import Rule, RuleSet
+from engine.rules.tree import Node, Path, Question, Step, Verdict, graft, nodes, possible, with_question
+
+
+def set_question(rule_set: RuleSet, path: Path, question: Question) -> RuleSet:
+    """Changes a node's threshold, its measure or what a missing value does, for every rule below it."""
+    return rule_set.with_tree(with_question(rule_set.tree, path, question))
+
+
+def set_verdict(rule_set: RuleSet, id: str, verdict: Verdict) -> RuleSet:
+    rules = (Rule.of(id, rule.source, verdict, rule.steps) if rule.id == id else rule for rule in rule_set.rules)
+    return rule_set.edited(rules=tuple(rules))
+
+
+def prune(rule_set: RuleSet, path: Path, keep: Verdict | bool) -> RuleSet:
+    """Removes a question. Its pairs all get one verdict, or all take its yes (True) or no (False) branch."""
+    node = nodes(rule_set.tree)[path]
+    rest = (node.yes if keep else node.no) if isinstance(keep, bool) else keep
+    return rule_set.with_tree(graft(rule_set.tree, path, rest))
+
+
+def split(rule_set: RuleSet, id: str, question: Question, yes: Verdict = "match", no: Verdict = "no_match") -> RuleSet:
+    return rule_set.with_tree(graft(rule_set.tree, rule_set.paths[id], Node(question, yes, no)))
+
+
+def add_rule(rule_set: RuleSet, verdict: Verdict, steps: Sequence[Step]) -> RuleSet:
+    """An always or never rule, after the expert's others and before the tree."""
+    if not steps:
+        raise KatmatchError("A rule needs at least one condition.")
+    if not possible(tuple(steps)):
+        raise KatmatchError("These conditions contradict each other, so no pair could meet them all.")
+    experts, taken = rule_set.expert_rules, {rule.id for rule in rule_set.rules}
+    id = next(f"E{number}" for number in count(1) if f"E{number}" not in taken)
+    return rule_set.edited(rules=(*experts, Rule.of(id, "expert", verdict, steps), *rule_set.rules[len(experts) :]))
+
+
+def remove_rule(rule_set: RuleSet, id: str) -> RuleSet:
+    return rule_set.edited(rules=tuple(rule for rule in rule_set.rules if rule.id != id))
+
+
+def move_up(rule_set: RuleSet, id: str) -> RuleSet:
+    """Puts an expert's rule before the one above it."""
+    rules = list(rule_set.rules)
+    place = [rule.id for rule in rules].index(id)
+    rules.insert(max(place - 1, 0), rules.pop(place))
+    return rule_set.edited(rules=tuple(rules))
+
+
+def differences(old: RuleSet, new: RuleSet) -> list[str]:
+    """What changed from one version to another, in words."""
+    said = []
+    before, after = nodes(old.tree), nodes(new.tree)
+    if before.keys() == after.keys():
+        for path, node in before.items():
+            was, now = node.question, after[path].question
+            if was != now and replace(was, threshold=now.threshold) == now:
+                amounts = [wording.amount(was.measure, question.threshold) for question in (was, now)]
+                said.append(f"The threshold for {wording.title(was.measure)} went from {' to '.join(amounts)}.")
+            elif was != now:
+                said.append(f"{wording.question(was)} became: {wording.question(now)}")
+        tree_rules = ([rule for rule in one.rules if rule.source == "tree"] for one in (old, new))
+        said += [
+            f"Rule {b.id} went from {wording.VERDICTS[a.verdict]} to {wording.VERDICTS[b.verdict]}."
+            for a, b in zip(*tree_rules, strict=True)
+            if a.verdict != b.verdict
+        ]
+        olds, news = old.expert_rules, new.expert_rules
+    else:
+        olds, news = old.rules, new.rules
+    for verb, these, others in (("Removed", olds, news), ("Added", news, olds)):
+        kept = {(rule.verdict, rule.conditions) for rule in others}
+        said += [f"{verb} rule {r.id}: {r.sentence}" for r in these if (r.verdict, r.conditions) not in kept]
+    if old.expert_rules != new.expert_rules and set(old.expert_rules) == set(new.expert_rules):
+        said.append(f"The expert's rules now run in the order {', '.join(rule.id for rule in new.expert_rules)}.")
+    if old.linkage != new.linkage:
+        said.append(f"Partners went from {' to '.join(one.linkage.replace('_', '-') for one in (old, new))}.")
+    if old.attributes != new.attributes:
+        said.append("The columns are paired differently.")
+    return said

@@ -1,0 +1,76 @@
+"""The rule set as a JSON file, and whether a file is still what was approved."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from engine.errors import KatmatchError
+from engine.rules.model import RuleSet, Weights
+
+LARGEST_FILE = 20_000_000
+
+
+def to_json(rule_set: RuleSet) -> str:
+    return rule_set.model_dump_json(indent=2) + "\n"
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **RuleSet.model_json_schema()}
+
+
+def from_json(content: bytes | str, source: str) -> RuleSet:
+    """`source` is what an error calls the file."""
+    if len(content) > LARGEST_FILE:
+        raise KatmatchError(f"{source} is over {LARGEST_FILE // 10**6} MB, too large to be a rule set.")
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise KatmatchError(f"{source} is not valid JSON ({error}). Export the rule set again.") from error
+    if not isinstance(document, dict) or document.get("format") != "katmatch-rules":
+        raise KatmatchError(f"{source} is not a Katmatch rule set: its “format” is not “katmatch-rules”.")
+    if isinstance(version := document.get("version"), int) and version > 1:
+        raise KatmatchError(f"{source} is a rule set of version {version}, from a newer Katmatch. Upgrade to use it.")
+    try:
+        return RuleSet.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
+        problem = first["msg"].removeprefix("Value error, ")
+        state = "was edited since its approval, and " if document.get("status") == "approved" else ""
+        raise KatmatchError(
+            f"{source} {state}is not a valid rule set{f' at {place}' * bool(place)}: {problem}."
+        ) from error
+
+
+def read_rule_set(path: Path) -> RuleSet:
+    try:
+        with path.open("rb") as file:
+            return from_json(file.read(LARGEST_FILE + 1), path.name)
+    except OSError as error:
+        raise KatmatchError(f"Could not read {path}: {error.strerror}.") from error
+
+
+def is_signed(rule_set: RuleSet) -> bool:
+    """Whether exactly these rules were approved as a set."""
+    return rule_set.status == "approved" and any(
+        (approval.rule, approval.decision, approval.digest) == (None, "approved", rule_set.digest)
+        for approval in rule_set.approvals
+    )
+
+
+def weights_of(content: bytes) -> Weights:
+    """The entry that names a HIF model's file. The name holds its hash, so two rule sets can share a folder."""
+    digest = hashlib.sha256(content).hexdigest()
+    return Weights(file=f"hif-{digest[:12]}.safetensors", sha256=digest)
+
+
+def find_weights(weights: Weights, folder: Path) -> Path:
+    path = folder / weights.file
+    if not path.is_file():
+        raise KatmatchError(f"These rules use HIF, and its file {weights.file} is not beside them. Copy it there.")
+    if weights_of(path.read_bytes()).sha256 != weights.sha256:
+        raise KatmatchError(f"{weights.file} is not the file that these rules were made with. Export both again.")
+    return path

@@ -1,0 +1,41 @@
+"""The `katmatch` command."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from engine.choices import ChoiceNeeded
+from engine.errors import KatmatchError
+from ui.commands import apply, evaluate, inspect, learn, rules, serve
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (serve.serve, inspect.inspect, learn.learn, rules.rules, apply.apply, evaluate.evaluate):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def katmatch(
+    context: typer.Context,
+    host: serve.Host = serve.LOOPBACK,
+    port: serve.Port = serve.PORT,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version and stop.")] = False,
+) -> None:
+    """Match records with if-then rules that people can read, change and sign.
+
+    With no command, it opens the app. Example: katmatch --port 8600
+    """
+    if show_version:
+        print(f"katmatch {version('katmatch')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        serve.serve(host, port)
+
+
+def main() -> None:
+    try:
+        app()
+    except KatmatchError as error:
+        print(f"Error: {error}", *([error.flags] if isinstance(error, ChoiceNeeded) else []), file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,38 @@
+"""`katmatch inspect`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ui.commands import options as o
+
+
+def inspect(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table.")],
+    values: Annotated[bool, typer.Option("--values", help="Print it as CSV, as the engine understands it.")] = False,
+    ids: o.Ids = None,
+    number_rows: o.NumberRows = False,
+    sheets: o.Sheets = None,
+    day_first: o.DayFirst = None,
+    decimal_comma: o.DecimalComma = None,
+    encodings: o.Encodings = None,
+) -> None:
+    """Show how a file is read.
+
+    Example: katmatch inspect customers.xlsx --sheet Europe
+    """
+    table, _ = o.read_tables(file, None, ids, number_rows, sheets, day_first, decimal_comma, encodings)
+    if values:
+        sys.stdout.buffer.write(table.values.clone().insert_column(0, table.ids).write_csv().encode())
+        return
+    print(f"{table.name}: {len(table):,} records", *table.notes, "", sep="\n")
+    rows = [("Column", "Type", "Filled", "Distinct", "Example")]
+    rows += [
+        (p.name, p.type.replace("_", " "), f"{p.fill_rate:.0%}", f"{p.distinct:,}", p.example[:50])
+        for p in table.profiles
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -1,0 +1,53 @@
+"""`katmatch learn`"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from engine.errors import KatmatchError
+from ui.commands import options as o
+
+
+def learn(
+    left: o.Left,
+    right: o.Right = None,
+    *,
+    out: Annotated[Path, typer.Option(help="Where to write the draft rule set.")],
+    labels: Annotated[Path | None, typer.Option(help="A file of left_id,right_id,label.")] = None,
+    simulate: Annotated[
+        Path | None, typer.Option(metavar="MATCHES", help="Run the labelling loop, answered from these true matches.")
+    ] = None,
+    budget: Annotated[int, typer.Option(min=2, help="How many pairs --simulate labels.")] = 100,
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="The same input and seed give the same rules.")] = 0,
+    depth: Annotated[int, typer.Option(min=0, max=64, help="Conditions per rule at most. 0 is unlimited.")] = 3,
+    method: Annotated[Literal["guided", "id3", "xgboost"], typer.Option(help="How the tree is grown.")] = "guided",
+    hif: Annotated[bool, typer.Option("--hif", help="Train HIF, and offer its measures to the tree.")] = False,
+    precision: Annotated[float | None, typer.Option(min=0.5, max=0.999, help="Aim at this precision.")] = None,
+    linkage: Annotated[
+        Literal["many_to_many", "many_to_one", "one_to_many", "one_to_one"],
+        typer.Option(help="Limit partners. many_to_one gives each left record at most one."),
+    ] = "many_to_many",
+    ids: o.Ids = None,
+    number_rows: o.NumberRows = False,
+    sheets: o.Sheets = None,
+    day_first: o.DayFirst = None,
+    decimal_comma: o.DecimalComma = None,
+    encodings: o.Encodings = None,
+) -> None:
+    """Learn a draft rule set from labelled pairs.
+
+    Example: katmatch learn shop.csv supplier.csv --labels labels.csv --out rules.json
+    """
+    if (labels is None) == (simulate is None):
+        raise KatmatchError("Give either --labels FILE or --simulate MATCHES, to learn from.")
+    o.check_outputs([out], [left, right, labels, simulate])
+    from engine.learning import LearnOptions
+    from ui.workflow.batch_learning import learn_to_file
+
+    tables = o.read_tables(left, right, ids, number_rows, sheets, day_first, decimal_comma, encodings)
+    source = labels or simulate
+    assert source
+    options = LearnOptions(method, depth or None, seed, precision, linkage=linkage)
+    rule_set = learn_to_file(*tables, source, budget if simulate else None, options, hif, out, o.say)
+    o.say(f"Wrote a draft of {len(rule_set.rules)} rules to {out}. Read them with: katmatch rules {out}")

@@ -1,0 +1,86 @@
+"""The arguments and options that commands share, and the files behind them."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from engine.errors import KatmatchError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from engine.tables import ReadOptions, Table
+
+Left = Annotated[Path, typer.Argument(metavar="LEFT", help="A table: CSV, TSV, xlsx, Parquet or JSON Lines.")]
+Right = Annotated[
+    Path | None, typer.Argument(metavar="[RIGHT]", help="The table to link it to. Leave out to find duplicates.")
+]
+RulesFile = Annotated[Path, typer.Argument(metavar="RULES", help="A rule set's JSON file.")]
+
+_TWICE = "Give it twice if the two tables differ."
+Ids = Annotated[list[str] | None, typer.Option("--id", help=f"The id column. {_TWICE}")]
+NumberRows = Annotated[bool, typer.Option("--number-rows", help="Use row numbers as ids.")]
+Sheets = Annotated[list[str] | None, typer.Option("--sheet", help=f"A workbook's sheet. {_TWICE}")]
+DayFirst = Annotated[
+    bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024, where a column does not show.")
+]
+DecimalComma = Annotated[
+    bool | None,
+    typer.Option("--decimal-comma/--decimal-point", help="How to read 1.234, where a column does not show."),
+]
+Encodings = Annotated[list[str] | None, typer.Option("--encoding", help=f"A text file's encoding. {_TWICE}")]
+
+
+def read_tables(
+    left: Path,
+    right: Path | None,
+    ids: list[str] | None,
+    number_rows: bool,
+    sheets: list[str] | None,
+    day_first: bool | None,
+    decimal_comma: bool | None,
+    encodings: list[str] | None,
+    defaults: Sequence["ReadOptions"] = (),
+) -> tuple["Table", "Table | None"]:
+    """The options given overrule `defaults`, a rule set's own."""
+    from engine.reading import read_table
+    from engine.tables import ReadOptions
+
+    tables = []
+    for side, path in enumerate([left, right] if right else [left]):
+        given: dict[str, Any] = {"day_first": day_first, "decimal_comma": decimal_comma}
+        for field, values in (("id_column", ids), ("sheet", sheets), ("encoding", encodings)):
+            given[field] = values[-side] if values else None
+        given["number_rows"] = number_rows if number_rows or ids else None
+        options = defaults[side] if side < len(defaults) else ReadOptions()
+        name = str(path) if right and left.name == right.name else path.name
+        tables.append(read_table(path, replace(options, **{k: v for k, v in given.items() if v is not None}), name))
+    return tables[0], tables[1] if right else None
+
+
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
+    """Before any work: no output may replace an input or another output, and each needs its folder."""
+    taken = [path.resolve() for path in inputs if path]
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise KatmatchError(f"Writing {path} would replace another file of this command. Choose another name.")
+        if not path.parent.is_dir():
+            raise KatmatchError(f"The folder {path.parent} does not exist. Create it, or choose another.")
+        taken.append(path.resolve())
+
+
+def write_table(path: Path, frame: "pl.DataFrame") -> None:
+    """As Parquet or xlsx if the name says so, else as CSV with exact ids."""
+    from engine.writing import TableFormat, table_bytes, write_atomically
+
+    formats: dict[str, TableFormat] = {".parquet": "parquet", ".xlsx": "xlsx"}
+    write_atomically(path, table_bytes(frame, formats.get(path.suffix.lower(), "csv"), spreadsheet_safe=False))
+
+
+def say(message: str) -> None:
+    """Progress goes to standard error."""
+    print(message, file=sys.stderr)

@@ -1,0 +1,57 @@
+"""Learning from files to a file, with no project."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from engine.asking import simulate
+from engine.labels import read_labels, read_pairs
+from engine.learning import LearnOptions, learn_rules, prepare
+from engine.measures.registry import offered_measures
+from engine.pool import build_pool
+from engine.rules.files import to_json, weights_of
+from engine.rules.model import RuleSet
+from engine.tables import Table
+from engine.writing import write_atomically
+
+
+def learn_to_file(
+    left: Table,
+    right: Table | None,
+    source: Path,
+    budget: int | None,
+    options: LearnOptions,
+    with_hif: bool,
+    out: Path,
+    say: Callable[[str], None],
+) -> RuleSet:
+    """`source` holds labels or, given a `budget`, the true matches from which that many questions are answered."""
+    scorer = prepare(left, right)
+    say(scorer.summary)
+    labels = None if budget else read_labels(source, scorer.records)
+    if labels is not None:
+        labels.require_both_kinds()
+    content = b""
+    if with_hif:
+        from engine import hif
+
+        model = hif.train_hif(
+            scorer.records,
+            seed=options.seed,
+            candidates=scorer.candidates,
+            progress=lambda _, step: say(f"HIF: {step}"),
+        )
+        content = hif.hif_bytes(model)
+        scorer = replace(scorer, records=scorer.records.with_embedder(hif.embedder(model, scorer.records)))
+    pool = build_pool(scorer, offered_measures(scorer.records), options.seed)
+    if labels is None:
+        labels = simulate(pool, read_pairs(source, scorer.records), budget or 0, options.seed)
+    say(f"Learning from {len(labels):,} labels, of which {labels.match.sum():,} are matches.")
+    rule_set = learn_rules(pool, labels, options)
+    if rule_set.uses_hif:
+        weights = weights_of(content)
+        rule_set = rule_set.changed(hif=weights)
+        write_atomically(out.with_name(weights.file), content)
+        say(f"The rules use HIF, so keep {weights.file} beside them.")
+    write_atomically(out, to_json(rule_set).encode())
+    return rule_set
