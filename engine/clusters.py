@@ -9,7 +9,7 @@ from engine.records import Records
 
 ENOUGH = 0.25
 REACH = 30
-"""A record is compared with a bounded number of neighbours, so it is not expected to match more of a cluster than this."""
+"""A record has a bounded number of candidates, so it is not expected to match more of a cluster than this."""
 
 
 def find_clusters(

@@ -68,7 +68,8 @@ def _reversal(rule_set: RuleSet, rule: Rule, values: Mapping[str, Floats]) -> st
         if reversing:
             place = min(reversing)[1]
             changes = " and ".join(
-                f"{wording.title(m)} were {wording.amount(m, value)} rather than {wording.amount(m, float(values[m.name][0]))}"
+                f"{wording.title(m)} were {wording.amount(m, value)} "
+                f"rather than {wording.amount(m, float(values[m.name][0]))}"
                 for m, value, _ in plans[place]
             )
             return f"Rule {outcomes[place].id} would say {wording.VERDICTS[outcomes[place].verdict]} if {changes}."

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit
+from threadpoolctl import ThreadpoolController
 
 from engine.arrays import Floats
 from engine.labels import Labels
@@ -17,6 +18,9 @@ from engine.pool import Pool
 SLIPS = 0.02
 """The share of labels expected to be wrong, which bounds what one mistake can do."""
 _STEEPNESS, _STEEPNESS_PULL, _BIAS_PULL = 4.0, 0.05, 0.001
+
+one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
+"""The guide's products are tiny. More BLAS threads only wait for each other: ten times slower on a busy machine."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,7 @@ class Guide:
         """The chance of a match, for pairs given as columns of the pool's measures."""
         return np.asarray(expit(self.weights @ self.pool.standardised(values) + self.bias))
 
+    @one_thread
     def log_odds(self) -> Floats:
         """For each pair of the pool."""
         return self.weights @ self.pool.scores + np.float32(self.bias)
@@ -45,6 +50,7 @@ class Guide:
         return float((right / (np.cumsum(weights) + right[-1])).max()) if len(right) else 0.5
 
 
+@one_thread
 def fit_guide(pool: Pool, labels: Labels) -> Guide:
     x = pool.standardised(pool.values_of(labels.pairs)).astype(np.float64)
     sign = np.where(labels.match, 1.0, -1.0)

@@ -30,7 +30,8 @@ def _has_han(text: str) -> bool:
 
 def words(folded: pl.Series) -> pl.Series:
     """Each value's words. Punctuation inside a code or a date joins it (`ps-lx350h` is `pslx350h`)."""
-    code = rf"(?:[{_LETTER}]{{1,4}}-)?[{_LETTER}]*\d[{_LETTER}\d]*(?:[-/][{_LETTER}\d]{{1,4}}\b|[-/.][{_LETTER}]*\d[{_LETTER}\d]*)*"
+    part = rf"[{_LETTER}]*\d[{_LETTER}\d]*"
+    code = rf"(?:[{_LETTER}]{{1,4}}-)?{part}(?:[-/][{_LETTER}\d]{{1,4}}\b|[-/.]{part})*"
     found = folded.str.replace_all(r"['’]", "").str.extract_all(rf"{code}|[{_LETTER}\p{{N}}]+")
     return found.list.eval(pl.element().str.replace_all(r"\.0+$|[-/]", ""))
 

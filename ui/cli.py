@@ -1,5 +1,6 @@
 """The `katmatch` command."""
 
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -34,6 +35,7 @@ def katmatch(
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The engine spreads its own batches over the cores.
     try:
         app()
     except KatmatchError as error:

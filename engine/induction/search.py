@@ -90,7 +90,7 @@ class Search:
         return filter(monotone, (graft(tree, path, Node(question, yes, no)) for question in questions))
 
     def grown(self, tree: Tree, most_depth: int) -> Iterator[Tree]:
-        """Trees with one more question: at a leaf, or above a subtree as an “and”, an “or” or a choice of strictness."""
+        """Trees with one more question: at a leaf, or above a subtree as “and”, “or” or a choice of strictness."""
         for path, _, subtree in walk(tree):
             if len(path) + depth(subtree) >= most_depth:
                 continue

@@ -65,7 +65,7 @@ class Splitter:
         which, count = np.flatnonzero(gains), len(self._rows)
         bins = self._bins[which].ravel()
         totals = np.bincount(bins, np.repeat(gains[which], count), count * _BINS).reshape(count, _BINS)
-        earned = totals[:, -2:0:-1].cumsum(axis=1)[:, ::-1]
+        earned = totals[:, -2:0:-1].cumsum(axis=1, dtype=float)[:, ::-1]
         earned[self._unused] = -np.inf
         lenient = totals[:, -1] > costs.mean() + 1e-9  # “Or it is missing” must earn its words.
         for row in np.argsort(costs - earned.max(axis=1) - lenient * totals[:, -1], kind="stable"):

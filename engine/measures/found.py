@@ -1,4 +1,4 @@
-"""Measures that look for one record's words, numbers and codes anywhere in the other, so misplaced values still count."""
+"""Measures that seek one record's words, numbers and codes anywhere in the other, so misplaced values count."""
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def numbers_both(c: Comparison) -> Floats:
 
 
 def codes(c: Comparison) -> Floats:
-    """1 if either record's rarest code stands anywhere in the other, however it is spaced. Missing if neither has one."""
+    """1 if either record's rarest code stands anywhere in the other, however spaced. Missing if neither has one."""
     directions = []
     for own, other in ((c.pairs.a, c.pairs.b), (c.pairs.b, c.pairs.a)):
         code = c.field.rarest_codes[c.field.slots[own]]

@@ -318,7 +318,8 @@ METRICS = {
             (),
             "overall, with the rest of the record",
             "{subject} and the rest of the record are {bound} similar overall",
-            "Mean of six measures: the record's letter groups and words, and the attribute's letter groups, words found, numbers and code",
+            "Weighted mean of rare_letters and jaccard_words on the record, and of rare_letters, found_either, "
+            "numbers_either and codes on the attribute",
             effort=2,
             rival_by="overall similarity",
         ),
