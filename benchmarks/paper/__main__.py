@@ -1,7 +1,6 @@
 """Runs the HIF-KAT paper's experiments and prints them as Markdown, with the paper's figures in brackets."""
 
 import argparse
-import os
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
@@ -12,21 +11,22 @@ import numpy as np
 from benchmarks.paper import figure, published
 from benchmarks.paper.methods import METHODS
 from benchmarks.paper.protocol import SETS, Task
+from benchmarks.paper.whole_job import whole_job_f1
+from benchmarks.sets import DATA
+from benchmarks.whole_job import FLOORS
 from engine.decisions import decide
 from engine.hif import Settings, embedder
 from engine.learning import LearnOptions, learn_rules
 from engine.measures.scorer import Scorer
 
-PARTS = ("table4", "table3", "table5", "figure3")
+PARTS = ("table4", "table3", "table5", "figure3", "whole-job")
 DEFAULTS = ("Default", "Default with HIF")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    data = os.environ.get("KATMATCH_DATA", Path(__file__).parents[3] / "shared" / "data")
     parser = argparse.ArgumentParser(prog="python -m benchmarks.paper", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; default: all")
-    parser.add_argument("--data", type=Path, default=Path(data), help="the folder of the sets")
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--sets", nargs="+", choices=[*SETS, *FLOORS], metavar="SET", help="only these columns")
     parser.add_argument("--methods", nargs="+", choices=METHODS, help="only these rows")
     parser.add_argument("--draws", type=int, default=10, help="of the training labels")
     parser.add_argument("--quick", action="store_true", help="table 3 for the default method alone, without HIF")
@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parts, methods = (["table3"], ["Default"]) if options.quick else (options.parts or PARTS, options.methods)
     with tempfile.TemporaryDirectory() as scratch:
         models = options.models or Path(scratch)
-        tasks = [Task(options.data / name, models) for name in options.sets]
+        tasks = [Task(DATA / name, models) for name in SETS if name in (options.sets or SETS)]
         if "table4" in parts:
             rows = zip(published.TABLE_4, zip(*map(_seconds, tasks), strict=True), strict=True)
             _print("Table 4: seconds", tasks, rows, published.TABLE_4)
@@ -50,8 +50,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
             scores = ((name, _scores(name, tasks, 0.6, options.draws)) for name in names)
             _print("Table 5: F1 with 60% of the labels", tasks, scores, published.TABLE_5)
         if "figure3" in parts:
-            thinned = [Task(options.data / figure.SET, models, share) for share in figure.DROPPED]
+            thinned = [Task(DATA / figure.SET, models, share) for share in figure.DROPPED]
             figure.plot(thinned, options.draws, options.plot)
+        if "whole-job" in parts:
+            tasks = [Task(DATA / name, models) for name in FLOORS if name in (options.sets or FLOORS)]
+            seeds = min(options.draws, 5)
+            scores = ((name, [whole_job_f1(name, task, seeds) for task in tasks]) for name in methods or DEFAULTS)
+            _print("The whole job: F1 with 100 labels", tasks, scores, {})
 
 
 def _scores(method: str, tasks: Sequence[Task], share: float | None, draws: int) -> list[float]:

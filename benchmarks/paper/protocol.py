@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from benchmarks.sets import read_set
 from engine.arrays import Bools
 from engine.candidates import find_candidates, settings_for
 from engine.hif import Hif, Settings, hif_bytes, load_hif, train_hif
@@ -16,7 +17,6 @@ from engine.labels import Labels, read_columns
 from engine.measures.scorer import Scorer
 from engine.pairing import pair_columns
 from engine.pool import Pool
-from engine.reading import read_table
 from engine.records import Records, line_up
 from engine.tables import Table
 
@@ -43,8 +43,11 @@ class Task:
     @cached_property
     def records(self) -> Records:
         rng = np.random.default_rng(0)
-        left, right = (read_table(self.folder / name) for name in ("left.csv", "right.csv"))
-        return line_up(_thinned(left, self.dropped, rng), _thinned(right, self.dropped, rng), pair_columns(left, right))
+        left, right = read_set(str(self.folder))
+        attributes = pair_columns(left, right)
+        if self.dropped and right:
+            left, right = _thinned(left, self.dropped, rng), _thinned(right, self.dropped, rng)
+        return line_up(left, right, attributes)
 
     @cached_property
     def scorer(self) -> Scorer:

@@ -1,0 +1,17 @@
+"""What offering HIF does to the whole job: full tables, 100 simulated labels, F1 against every true match."""
+
+from statistics import mean
+
+from benchmarks.paper.methods import METHODS
+from benchmarks.paper.protocol import Task
+from benchmarks.whole_job import f1
+from engine.asking import simulate
+from engine.labels import read_columns, read_pairs
+from engine.learning import LearnOptions, learn_rules
+
+
+def whole_job_f1(method: str, task: Task, seeds: int) -> float:
+    pool, path = METHODS[method].pool(task), task.folder / "matches.csv"
+    truth, true_pairs = read_columns(path, ("left_id", "right_id")), read_pairs(path, task.records)
+    rule_sets = [learn_rules(pool, simulate(pool, true_pairs, 100, s), LearnOptions(seed=s)) for s in range(seeds)]
+    return mean(f1(rule_set, pool.scorer, truth) for rule_set in rule_sets)
