@@ -11,12 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.decisions import Decisions, decide
+from engine.decisions import Decisions
 from engine.explaining import margin
 from engine.labels import Labels
 from engine.measures.scorer import Scorer
 from engine.pairs import Pairs
-from engine.rules.model import CheckFigures, Estimate, RuleSet
+from engine.rules.model import CheckFigures, Estimate
 
 DRAWS = 2000
 WANTED_WIDTH = 0.1
@@ -30,23 +30,24 @@ class Strata:
     """For each stratum, a rough share of matches, from how near its pairs came. It steers where checks are spent."""
 
 
-def stratify(scorer: Scorer, rule_sets: Sequence[RuleSet]) -> Strata:
-    """`rule_sets` are the rules as they stood at each draw, oldest first."""
-    band, hunch = _bands(scorer, rule_sets[0])
+def stratify(at_draws: Sequence[Decisions], scorer: Scorer) -> Strata:
+    """`at_draws` are the rules' decisions as they stood at each draw, oldest first. `scorer` is that of the first."""
+    band, hunch = _bands(at_draws[0], scorer)
     strata = band
-    for rule_set in rule_sets:
-        strata = _crossed(strata, decide(rule_set, scorer).rule)[0]
+    for decisions in at_draws:
+        strata = _crossed(strata, decisions.rule)[0]
     return Strata(strata, np.bincount(strata, hunch[band]) / np.bincount(strata))
 
 
-def _bands(scorer: Scorer, rule_set: RuleSet) -> tuple[Ints, Floats]:
+def _bands(decisions: Decisions, scorer: Scorer) -> tuple[Ints, Floats]:
     """Two bands of matches, then bands of the rest that grow threefold as they get further from matching."""
+    rule_set = decisions.rule_set
     values, count = scorer.on_candidates(rule_set.measures), len(scorer.candidates)
     nearness = np.full(count, -9, np.float32)
     for rule in rule_set.rules:
         if rule.verdict != "no_match":
             nearness = np.maximum(nearness, margin(rule.steps, values, count))
-    matched = decide(rule_set, scorer).where("match")
+    matched = decisions.where("match")
     matches = max(int(matched.sum()), 10)
     rank = np.empty(count, np.int64)
     rank[np.lexsort((-nearness, ~matched))] = np.arange(count)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from engine.arrays import Bools
+from engine.arrays import Bools, Ints
 from engine.errors import KatmatchError
 from engine.pairs import NO_PAIRS, Pairs
 from engine.reading import read_cells
@@ -25,6 +25,9 @@ class Labels:
 
     def __len__(self) -> int:
         return len(self.pairs)
+
+    def __getitem__(self, which: Ints | Bools | slice) -> "Labels":
+        return Labels(self.pairs[which], self.match[which])
 
     def __add__(self, other: "Labels") -> "Labels":
         return Labels(self.pairs + other.pairs, np.concatenate([self.match, other.match]))

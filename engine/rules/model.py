@@ -109,7 +109,7 @@ class CheckFigures(Part):
     precision: Estimate | None
     recall: Estimate | None = Field(description="Among candidates.")
     rules: dict[str, Estimate] = Field(description="By rule id, the share of its pairs that are true matches.")
-    tuned: bool = Field(description="Whether the rules were changed after some of these answers were given.")
+    tuned: bool = Field(description="Whether the rules were changed after the sample was drawn.")
 
 
 class Approval(Part):

@@ -33,6 +33,13 @@ def amount(measure: Measure, value: float) -> str:
     return f"{round(value * 100, 2):g}%" if measure.metric.unit == "share" else f"{round(value, 4):,.10g}"
 
 
+def bounds(measure: Measure) -> dict[bool, str]:
+    """How each answer relates a value to its threshold."""
+    if measure.metric.unit == "yes_no":
+        return {False: "false", True: "true"}
+    return {False: "more than", True: "at most"} if measure.metric.distance else {False: "less than", True: "at least"}
+
+
 def phrase(question: Question, answer: bool = True) -> str:
     """What is true of a pair that gives this answer, missing values aside."""
     measure, metric = question.measure, question.measure.metric
@@ -40,9 +47,8 @@ def phrase(question: Question, answer: bool = True) -> str:
         return _lead_phrase(question, answer)
     if metric.unit == "yes_no":
         return _fill(metric.phrase if answer else metric.denial, measure, "")
-    words = ("more than", "at most") if metric.distance else ("less than", "at least")
     template = metric.phrase.replace("(s)", "" if question.threshold == 1 else "s")
-    return _fill(template, measure, f"{words[answer]} {amount(measure, question.threshold)}")
+    return _fill(template, measure, f"{bounds(measure)[answer]} {amount(measure, question.threshold)}")
 
 
 def _fill(template: str, measure: Measure, bound: str) -> str:
@@ -92,13 +98,9 @@ def clauses(steps: Sequence[Step]) -> list[str]:
 def _or_missing(measure: Measure) -> str:
     if measure.metric.lacking:
         return f" (or {measure.metric.lacking})"
-    return (
-        " (or is missing)"
-        if measure.attribute and not measure.lead
-        else " (or it is missing)"
-        if measure.attribute
-        else ""
-    )
+    if measure.attribute is None or measure.metric.name == "overall":  # Missing only for a record with no text at all.
+        return ""
+    return f" (or {subject(measure)} is empty)"
 
 
 def sentence(verdict: Verdict, steps: Sequence[Step]) -> str:

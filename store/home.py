@@ -1,0 +1,68 @@
+"""The folder that holds every project."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from engine.errors import KatmatchError
+from store.project import DATABASE, Project
+
+LONGEST_NAME = 100
+
+
+def home() -> Path:
+    return Path(os.environ.get("KATMATCH_HOME") or platformdirs.user_data_dir("katmatch", appauthor=False)).absolute()
+
+
+def project_keys() -> list[str]:
+    """The most recently changed first."""
+    files = sorted(home().glob(f"[!.]*/{DATABASE}"), key=lambda file: file.stat().st_mtime, reverse=True)
+    return [file.parent.name for file in files]
+
+
+def open_project(key: str) -> Project:
+    if not re.fullmatch(r"[a-z0-9-]{1,80}", key) or not (home() / key / DATABASE).is_file():
+        raise KatmatchError("That project does not exist. It may have been deleted; choose one on the Projects page.")
+    project = Project(home() / key)
+    project.migrate()
+    return project
+
+
+def create_project(name: str) -> Project:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise KatmatchError(f"Give the project a name of at most {LONGEST_NAME} characters.")
+    key = new_key(name)
+    with building(key) as project:
+        (project.folder / DATABASE).touch()
+        project.migrate()
+        project.save_settings(name=name)
+    return open_project(key)
+
+
+def new_key(name: str) -> str:
+    return "-".join([*re.findall(r"[a-z0-9]+", name.lower()[:40]), secrets.token_hex(3)])
+
+
+@contextmanager
+def building(key: str) -> Iterator[Project]:
+    """A hidden, private folder that becomes the project `key` only if the block ends well."""
+    folder = home() / f".new-{key}"
+    try:
+        folder.mkdir(mode=0o700, parents=True)
+        yield Project(folder)
+        folder.rename(home() / key)
+    except OSError as error:
+        raise KatmatchError(f"Could not make a project in {home()}: {error.strerror}.") from error
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def delete_project(project: Project) -> None:
+    shutil.rmtree(project.folder.rename(project.folder.with_name(f".deleted-{project.key}")))

@@ -1,0 +1,44 @@
+"""The project database's schema. A change to it is a new migration at the end; a released one is never edited."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("katmatch")
+
+_WHO_AND_WHEN = "author TEXT NOT NULL CHECK (author != ''), at TEXT NOT NULL"
+
+
+@migrations()
+def m001_projects(db: Database) -> None:
+    db.execute("CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
+    events = {
+        "labels": """
+            action INTEGER NOT NULL,
+            purpose TEXT NOT NULL CHECK (purpose IN ('train', 'check', 'test')),
+            answer TEXT NOT NULL CHECK (answer IN ('match', 'no_match', 'unsure')),
+            settles INTEGER NOT NULL,
+            left_id TEXT NOT NULL, right_id TEXT NOT NULL,
+            left_record TEXT NOT NULL, right_record TEXT NOT NULL""",
+        "withdrawals": "action INTEGER NOT NULL UNIQUE",
+        "versions": "parent INTEGER REFERENCES versions, kind TEXT NOT NULL, note TEXT NOT NULL, document TEXT NOT NULL",
+        "heads": "version INTEGER NOT NULL REFERENCES versions",
+        "approvals": """
+            version INTEGER NOT NULL REFERENCES versions,
+            rule TEXT,
+            decision TEXT NOT NULL CHECK (decision IN ('approved', 'rejected')),
+            digest TEXT NOT NULL, comment TEXT NOT NULL""",
+        "draws": "data TEXT NOT NULL, version INTEGER NOT NULL REFERENCES versions, pairs TEXT NOT NULL",
+    }
+    for table, columns in events.items():
+        db.execute(f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, {columns}, {_WHO_AND_WHEN})")
+        for change in ("UPDATE", "DELETE"):
+            db.execute(
+                f"CREATE TRIGGER {table}_no_{change.lower()} BEFORE {change} ON {table} "
+                f"BEGIN SELECT RAISE(ABORT, '{table} are append-only'); END"
+            )
+    db.execute("CREATE INDEX labels_action ON labels (action)")
+    db.execute(f"""
+        CREATE TABLE jobs (
+            id INTEGER PRIMARY KEY, kind TEXT NOT NULL, arguments TEXT NOT NULL,
+            status TEXT NOT NULL CHECK (status IN ('running', 'done', 'failed', 'cancelled')),
+            progress REAL NOT NULL, message TEXT NOT NULL, details TEXT NOT NULL,
+            pid INTEGER NOT NULL, started REAL NOT NULL, {_WHO_AND_WHEN})""")

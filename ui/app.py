@@ -1,0 +1,26 @@
+"""The Streamlit script: the frame around every page."""
+
+from importlib.resources import files
+
+import streamlit as st
+
+from ui.screens import data, label, projects, results, rules, session
+from ui.screens.parts import guarded
+
+st.set_page_config("Katmatch", str(files("assets") / "icon.svg"), layout="wide")
+st.logo(str(files("assets") / "logo.svg"), size="large")
+st.html(f"<style>{(files('ui.screens') / 'style.css').read_text(encoding='utf-8')}</style>")
+
+visit = session.begin()
+visit.pages = {
+    title: st.Page(show, title=title, icon=f":material/{icon}:", url_path=title.lower())
+    for title, icon, show in (
+        ("Projects", "folder_open", projects.show),
+        ("Data", "table", data.show),
+        ("Label", "rule", label.show),
+        ("Rules", "account_tree", rules.show),
+        ("Results", "download", results.show),
+    )
+}
+with guarded():
+    st.navigation(list(visit.pages.values()), position="top").run()

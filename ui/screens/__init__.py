@@ -1,0 +1,1 @@
+"""One module per page, or part of one. A screen reads top to bottom and computes nothing."""

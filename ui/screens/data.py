@@ -1,0 +1,170 @@
+"""The Data page."""
+
+from dataclasses import replace
+
+import polars as pl
+import streamlit as st
+
+from engine.choices import ChoiceNeeded
+from engine.tables import Table
+from store.project import Project
+from ui.screens.parts import (
+    act,
+    choose,
+    guarded,
+    html,
+    job_progress,
+    link,
+    notice,
+    on_value,
+    project_page,
+    showing,
+    text,
+    upload_box,
+)
+from ui.screens.session import Visit
+from ui.workflow import data, results
+from ui.workflow.data import Setup, Side, Upload
+from ui.workflow.preparing import preparing_job, start_preparing
+from ui.workflow.workspace import Workspace, open_workspace
+
+TYPES = {"boolean": "yes or no", "word": "one word", "short_text": "a few words", "medium_text": "a line of text"}
+
+
+def show() -> None:
+    visit, project = project_page("Data")
+    status = st.container()
+    for side, column in zip(data.SIDES, st.columns(2, border=True), strict=True):
+        with column, guarded():
+            _table(visit, project, side)
+    setup = data.current_setup(project)
+    if setup is None:
+        status.markdown("Upload two tables to link their records, or one to find its duplicates.")
+        return
+    _pairing(project, setup)
+    workspace = open_workspace(project)
+    with status:
+        _next_step(visit, project, setup, workspace)
+    if workspace:
+        _lonely(workspace)
+
+
+def _table(visit: Visit, project: Project, side: Side) -> None:
+    def use(upload: Upload) -> None:
+        visit.unread.pop(side, None)
+        try:
+            data.use_table(project, side, upload)
+        except ChoiceNeeded:
+            visit.unread[side] = upload
+
+    upload = data.stored_upload(project, side)
+    st.subheader("Left table" if side == "left" else "Right table" if upload else "Right table (only for linking)")
+    if side in visit.unread:
+        try:
+            visit.unread[side].read(project)
+        except ChoiceNeeded as error:
+            notice(str(error), "warning")
+            choice = choose("How should it be read?", {one: one.label for one in error.choices}, key=f"choice-{side}")
+            chosen = replace(visit.unread[side], options=visit.unread[side].options.choosing(choice))
+            st.button("Read it this way", f"read-{side}", type="primary", on_click=act(use, chosen))
+    if upload:
+        table = upload.read(project)
+        html('<p class="km-text"><b>{}</b>: {} records</p>', table.name, f"{len(table):,}")
+        text(" ".join(table.notes), quiet=True)
+        _profile(table)
+        key = showing(f"id-{side}", table.id_column or "")
+        ids = {"": "None: number the rows"} | {name: name for name in table.cells.columns}
+        choose("Id column", ids, key=key, on_change=on_value(key, lambda name: use(data.with_id(upload, name or None))))
+        with st.expander("First rows"):
+            st.dataframe(table.cells.head(50), hide_index=True, placeholder="")
+    with st.expander("Replace this table") if upload else st.container():
+        label = "Labels and approvals are kept." if upload else "CSV, TSV, Excel, Parquet or JSON Lines"
+        upload_box(label, f"upload-{side}", lambda name, content: use(data.keep_file(project, name, content)))
+        if upload and side == "right":
+            st.button("Remove it, and find duplicates in the left table", on_click=act(data.remove_right, project))
+
+
+def _profile(table: Table) -> None:
+    rows = [(p.name, _type(p.type), p.fill_rate, p.distinct, p.example[:80]) for p in table.profiles]
+    st.dataframe(
+        pl.DataFrame(rows, ["Column", "Holds", "Filled", "Distinct", "Example"], orient="row"),
+        hide_index=True,
+        column_config={
+            "Filled": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, width=110)
+        },
+    )
+
+
+def _type(name: str) -> str:
+    return TYPES.get(name, name.replace("_", " "))
+
+
+def _pairing(project: Project, setup: Setup) -> None:
+    left, right = setup.tables(project)
+    st.header("What is compared")
+    if setup.attributes:
+        rows = [(" + ".join(one.left), " + ".join(one.right), _type(one.type)) for one in setup.attributes]
+        frame = pl.DataFrame(rows, ["Left column", "Right column", "Compared as"], orient="row")
+        st.dataframe(frame if right else frame.drop("Right column").rename({"Left column": "Column"}), hide_index=True)
+    else:
+        notice("No columns seem to hold the same thing. Pair them up below.", "warning")
+    with (
+        st.expander("Change the columns", expanded=not setup.attributes),
+        st.form(f"pairing-{setup.key}", border=False),
+    ):
+        now = [(list(one.left), list(one.right)) for one in setup.attributes]
+        if right:
+            st.caption(
+                "Each row is one comparison. Put two columns in a box to join them; empty a box to drop its row."
+            )
+            pairs = []
+            for row, sides in enumerate([*now, ([], []), ([], [])]):
+                boxes = zip(st.columns(2), data.SIDES, (left, right), sides, strict=True)
+                ours, theirs = (
+                    box.multiselect(
+                        f"{side} columns {row + 1}",
+                        dict.fromkeys([*table.values.columns, *own]),
+                        own,
+                        label_visibility="collapsed",
+                    )
+                    for box, side, table, own in boxes
+                )
+                pairs.append((ours, theirs))
+        else:
+            used = [name for own, _ in now for name in own]
+            names = st.multiselect("Columns to compare", dict.fromkeys([*left.values.columns, *used]), used)
+            pairs = [([name], [name]) for name in names]
+        if st.form_submit_button("Use these columns"):
+            with guarded():
+                data.pair_by_hand(project, setup, pairs)
+                st.rerun()
+
+
+def _next_step(visit: Visit, project: Project, setup: Setup, workspace: Workspace | None) -> None:
+    job = None if workspace else preparing_job(project, visit.user, setup)
+    if job and job.status == "running":
+        job_progress(project, "prepare")
+        return
+    if job and job.status == "done":
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if workspace:
+            notice(workspace.scorer.summary, "good")
+            link("Label", "Label pairs")
+            return
+        if job:
+            notice(f"Finding candidates did not finish. {job.message}", "warning")
+        else:
+            notice("Check the id column and what is compared, below. Then go on.")
+        label = "Find pairs to link" if setup.right else "Find possible duplicates"
+        st.button(label, type="primary", on_click=act(start_preparing, project, visit.user, setup))
+
+
+def _lonely(workspace: Workspace) -> None:
+    records, lonely = workspace.records, workspace.scorer.lonely
+    if len(lonely):
+        with st.expander(f"{len(lonely):,} records have no candidate, so they cannot match"):
+            for side, own in enumerate((lonely[lonely < records.left_count], lonely[lonely >= records.left_count])):
+                if len(own):
+                    text(records.tables[side].name)
+                    st.dataframe(results.cells(records, side, own[:1000]), hide_index=True, placeholder="")

@@ -1,0 +1,192 @@
+"""Pieces that every page uses. Users' text goes on a page only through these, as escaped HTML, never as Markdown."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any, NoReturn, TypeVar, get_args
+
+import polars as pl
+import streamlit as st
+from markupsafe import Markup
+
+from engine.errors import KatmatchError
+from engine.writing import TableFormat, table_bytes
+from store import jobs
+from store.project import Project
+from ui.screens import session
+from ui.screens.session import Tone, Visit
+from ui.workflow.exporting import file_name
+from ui.workflow.jobs import cancel_job
+from ui.workflow.workspace import Workspace, open_workspace
+
+T = TypeVar("T")
+
+TABLE_FILES = ["csv", "tsv", "txt", "xlsx", "xls", "parquet", "jsonl", "ndjson"]
+_SIGNS: dict[Tone, str] = {"info": "", "good": "✓ ", "warning": "⚠ ", "error": "⚠ "}
+
+
+def html(template: str, *values: object) -> None:
+    """Fills the template's {} with values, escaped."""
+    st.html(Markup(template).format(*values))
+
+
+def text(words: str, quiet: bool = False) -> None:
+    html('<p class="km-text {}">{}</p>', "km-quiet" * quiet, words)
+
+
+def notice(words: str, tone: Tone = "info") -> None:
+    role = "alert" if tone == "error" else "status"
+    html('<div class="km-notice {}" role="{}">{}{}</div>', tone, role, _SIGNS[tone], words)
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Shows a user's mistake in place."""
+    try:
+        yield
+    except KatmatchError as error:
+        notice(str(error), "error")
+
+
+def act(action: Callable[..., object], *arguments: Any) -> Callable[[], None]:
+    """A widget's callback. A mistake is shown at the top of the page."""
+    visit = session.current()
+
+    def run() -> None:
+        try:
+            action(*arguments)
+        except KatmatchError as error:
+            visit.notices.append((str(error), "error"))
+
+    return run
+
+
+def on_value(key: str, action: Callable[[Any], object]) -> Callable[[], None]:
+    """A callback that is given its widget's new value."""
+    return act(lambda: action(st.session_state[key]))
+
+
+def showing(key: str, value: object) -> str:
+    """Makes the widget with this key show a stored value, whoever changed it last."""
+    st.session_state[key] = value
+    return key
+
+
+def upload_box(label: str, key: str, take: Callable[[str, bytes], object], types: list[str] = TABLE_FILES) -> None:
+    visit = session.current()
+    key = f"{key}-{visit.uploads}"
+
+    def taken(file: Any) -> None:
+        visit.uploads += 1
+        if file:
+            take(file.name, file.getvalue())
+
+    st.file_uploader(label, types, key=key, on_change=on_value(key, taken))
+
+
+def header(title: str, project: Project | None = None) -> Visit:
+    visit = session.current()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        html('<h1 class="km-title">{} <span>{}</span></h1>', title, f"· {project.name}" if project else "")
+        _who(visit)
+    with st.container():
+        while visit.notices:
+            notice(*visit.notices.pop(0))
+    return visit
+
+
+def _who(visit: Visit) -> None:
+    def rename(name: str) -> None:
+        visit.user = replace(visit.user, name=name.strip() or visit.user.name)
+
+    key = showing("name", visit.user.name)
+    st.text_input(
+        "Your name",
+        key=key,
+        on_change=on_value(key, rename),
+        max_chars=80,
+        width=190,
+        icon=":material/person:",
+        label_visibility="collapsed",
+        placeholder="Your name",
+    )
+
+
+def link(page: str, label: str) -> None:
+    if st.button(label, type="primary", icon=":material/arrow_forward:", icon_position="right"):
+        st.switch_page(session.current().pages[page])
+
+
+def first(words: str, page: str) -> NoReturn:
+    """Ends an empty page by naming the step that comes before it."""
+    notice(words)
+    link(page, f"Go to {page}")
+    st.stop()
+
+
+def project_page(title: str) -> tuple[Visit, Project]:
+    if session.current().project_key is None:
+        header(title)
+        first("Open or create a project first.", "Projects")
+    project = session.current().project
+    return header(title, project), project
+
+
+def prepared_page(title: str) -> tuple[Visit, Workspace]:
+    visit, project = project_page(title)
+    with st.spinner("Opening the project"):
+        workspace = open_workspace(project)
+    if workspace is None:
+        first("Upload your tables and find their candidate pairs first.", "Data")
+    return visit, workspace
+
+
+def job_progress(project: Project, kind: str, extra: Callable[[jobs.Job], None] = lambda job: None) -> None:
+    """A running job's progress and its cancel button. The whole page is drawn again when the job ends."""
+
+    @st.fragment(run_every=0.5)
+    def poll() -> None:
+        job = jobs.latest_job(project, kind)
+        if job is None or job.status != "running":
+            st.rerun()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.progress(job.progress)
+            st.button("Cancel", key=f"cancel-{kind}", on_click=act(cancel_job, project, job))
+        text(job.message, quiet=True)
+        extra(job)
+
+    with st.container(key=f"job-{kind}"):
+        poll()
+
+
+def choose(label: str, options: dict[T, str], **settings: Any) -> T:
+    """A menu whose entries, unlike most labels, are shown as plain text."""
+    chosen: T = st.selectbox(label, list(options), format_func=options.__getitem__, **settings)
+    return chosen
+
+
+def table_download(label: str, project: Project, what: str, frame: Callable[[], pl.DataFrame]) -> None:
+    """The table is made only when it is asked for."""
+
+    def content(format: TableFormat) -> bytes:
+        return table_bytes(frame(), format, spreadsheet_safe=True)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(label, width=220)
+        for format, name in zip(get_args(TableFormat), ("CSV", "Excel", "Parquet"), strict=True):
+            st.download_button(
+                name,
+                partial(content, format),
+                file_name(project, f"{what}.{format}"),
+                key=f"download-{what}-{format}",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+
+
+def page_of(count: int, size: int, key: str) -> slice:
+    """Lets the user turn pages through a long list."""
+    pages = -(-count // size)
+    page = st.pagination(pages, key=f"{key}-{pages}") if pages > 1 else 1
+    return slice((page - 1) * size, page * size)

@@ -1,0 +1,92 @@
+"""The Rules page."""
+
+import streamlit as st
+
+from engine.errors import KatmatchError
+from engine.explaining import shifts
+from store.versions import Version
+from ui.screens.parts import act, first, guarded, html, notice, prepared_page
+from ui.screens.rules import approve, check, history, learn_again, overview, own_rules, why
+from ui.screens.rules.bench import Bench
+from ui.screens.session import Visit
+from ui.workflow import checking, rules
+from ui.workflow.exporting import percent
+from ui.workflow.label_book import label_book
+from ui.workflow.workspace import Workspace
+
+TABS = {
+    "Tree and rules": overview.show,
+    "Always and never": own_rules.show,
+    "Why?": lambda bench: why.show(bench.workspace, bench.rule_set),
+    "Check": check.show,
+    "Approve": approve.show,
+    "Learn again": learn_again.show,
+    "History": history.show,
+}
+
+
+def show() -> None:
+    visit, workspace = prepared_page("Rules")
+    version = visit.desk.open()
+    if version is None:
+        _no_rules(visit, workspace)
+    elif not workspace.suits(version.rule_set):
+        _other_columns(visit, workspace, version)
+    else:
+        bench = Bench(visit, workspace, version)
+        _summary(bench)
+        with st.container():
+            for shift in shifts(bench.decisions):
+                notice(shift, "warning")
+            learn_again.show_proposal(bench)
+        tabs = st.tabs(list(TABS), key="rules-tab", on_change="rerun")
+        for tab, part in zip(tabs, TABS.values(), strict=True):
+            if tab.open:
+                with tab, guarded():
+                    part(bench)
+
+
+def _no_rules(visit: Visit, workspace: Workspace) -> None:
+    with st.expander("Import a rule set instead"):
+        history.import_box(visit)
+    try:
+        label_book(workspace).training.require_both_kinds()
+    except KatmatchError as error:
+        first(str(error), "Label")
+    notice("There are no rules yet.")
+    st.button("Learn the rules", type="primary", on_click=act(rules.learn, visit.desk, workspace))
+
+
+def _other_columns(visit: Visit, workspace: Workspace, version: Version) -> None:
+    notice("These rules were made for other columns than those now paired on the Data page.", "warning")
+    with st.container(horizontal=True):
+        st.button("Pair the columns as the rules do", on_click=act(rules.use_pairing, visit.desk, version.rule_set))
+        st.button("Learn new rules for these columns", on_click=act(rules.learn, visit.desk, workspace))
+    st.caption("Either way, the present rules and their approvals stay in the history.")
+
+
+def _summary(bench: Bench) -> None:
+    version, workspace = bench.version, bench.workspace
+    figures = checking.figures(workspace, bench.rule_set)
+    training = checking.agreement(workspace, bench.rule_set, bench.labels)
+    with st.container(horizontal=True, vertical_alignment="center", key="summary"):
+        st.metric(f"Version {version.id}", version.rule_set.status.capitalize())
+        st.metric("Matches", f"{bench.decisions.where('match').sum():,}", help="Candidate pairs that the rules match.")
+        st.metric(
+            "Right (precision)",
+            percent(figures and figures.precision),
+            help="The share of matches that are true, from the check sample, with its 95% interval.",
+        )
+        st.metric(
+            "Found (recall)",
+            percent(figures and figures.recall),
+            help="The share of true matches among the candidates that the rules find, from the check sample.",
+        )
+        st.metric(
+            "Agrees with labels",
+            f"{len(training.labels) - len(training.contradicted)} of {len(training.labels)}",
+            help="Training labels are the hard cases, and the tree has seen them. This is no measure of quality.",
+        )
+        for label, id in zip(("Undo", "Redo"), rules.neighbours(workspace.project, version), strict=True):
+            move = act(rules.go_to, bench.desk, id)
+            st.button(label, icon=f":material/{label.lower()}:", on_click=move, disabled=id is None or bench.locked)

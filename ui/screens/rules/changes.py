@@ -1,0 +1,49 @@
+"""The difference between two versions: in words, in pairs that flip, and in labels that are contradicted."""
+
+import streamlit as st
+
+from engine.rules.editing import differences
+from engine.rules.model import RuleSet
+from store import versions
+from ui.screens.pair_view import pair_list
+from ui.screens.parts import text
+from ui.screens.rules.bench import Bench
+from ui.workflow import checking, effects
+
+
+def show_latest(bench: Bench) -> None:
+    version, project = bench.version, bench.workspace.project
+    if version.kind != "edited" or version.parent is None:
+        st.caption("Move a threshold, and the pairs that change their verdict appear here.")
+        return
+    base = versions.origin(project, version.id).id
+    if st.toggle(f"Only the last edit, not all since version {base}", key="last-edit"):
+        base = version.parent
+    show(bench, versions.version(project, base).rule_set, bench.rule_set, "latest")
+
+
+def show(bench: Bench, old: RuleSet, new: RuleSet, place: str) -> None:
+    workspace = bench.workspace
+    with st.container(gap="xsmall"):
+        for sentence in differences(old, new) or ["The rules are the same."]:
+            text(sentence)
+    if not (workspace.suits(old) and workspace.suits(new)):
+        return
+    flips = effects.flips(workspace, old, new)
+    before, after = (checking.agreement(workspace, one, bench.labels).contradicted.pairs for one in (old, new))
+    lists = {
+        "Now match": flips.gained,
+        "No longer match": flips.lost,
+        "Labels now contradicted": after[before.find(after) < 0],
+    }
+    with st.container(horizontal=True, key=f"flips-{place}"):
+        for name, pairs in lists.items():
+            st.metric(name, f"{len(pairs):,}")
+    if flips.others:
+        st.caption(f"{flips.others:,} more went between no match and review.")
+    if filled := [name for name, pairs in lists.items() if len(pairs)]:
+        key = f"list-{place}-{len(filled)}-{filled[0]}"
+        shown = st.segmented_control(
+            "Show", filled, default=filled[0], required=True, key=key, label_visibility="collapsed"
+        )
+        pair_list(workspace, lists[shown], f"flip-{place}")

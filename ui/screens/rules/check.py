@@ -1,0 +1,78 @@
+"""The check sample and the test set: how good the rules really are."""
+
+import streamlit as st
+
+from engine.checking import WANTED_WIDTH, more_checks
+from ui.screens.pair_view import ask
+from ui.screens.parts import act, notice, text, upload_box
+from ui.screens.rules.bench import Bench
+from ui.workflow import checking, labelling
+from ui.workflow.exporting import percent
+from ui.workflow.label_book import label_book
+
+
+def show(bench: Bench) -> None:
+    workspace, user = bench.workspace, bench.visit.user
+    main, side = st.columns([3, 1], gap="large")
+    waiting = len(checking.waiting(workspace))
+    with main:
+        if len(labelling.check_pairs(workspace)):
+            st.subheader(f"Same thing? {waiting} left to check" if waiting else "The check sample is fully labelled")
+            ask(workspace, checking.pair_to_check(workspace, user), "check")
+        else:
+            st.markdown(
+                "The pairs that you labelled were chosen for being hard, so they cannot say how good the rules are. "
+                "A **check sample** can: it is drawn at random from every rule, and nothing is learned from it. "
+                "The rules' verdict is hidden while you answer."
+            )
+        if not waiting:
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                count = st.number_input("Pairs to check", 10, 2000, 100, 10, width=170)
+                st.button(
+                    "Draw the pairs",
+                    type="primary",
+                    on_click=act(checking.draw_more, workspace, user, bench.version, count),
+                )
+    with side, st.container(border=True):
+        _figures(bench)
+    _test_set(bench)
+
+
+def _figures(bench: Bench) -> None:
+    figures = checking.figures(bench.workspace, bench.rule_set)
+    st.metric("Checked", figures.checked if figures else 0)
+    if figures is None:
+        return
+    text(f"{percent(figures.precision)} of the matches are right.")
+    text(f"{percent(figures.recall)} of the true matches among the candidates are found.")
+    more, points = more_checks(figures), round(WANTED_WIDTH * 50)
+    advice = (
+        f"About {more:,} more checks would narrow both to ±{points} points."
+        if more
+        else f"Both are within ±{points} points."
+    )
+    st.caption(f"Brackets give 95% intervals. {advice} Each rule's own figure is under “Tree and rules”.")
+    if figures.tuned:
+        notice(
+            "The rules have changed since the sample was drawn. The figures are for the rules as they are now, "
+            "but are somewhat too good if you tuned the rules to raise them.",
+            "warning",
+        )
+
+
+def _test_set(bench: Bench) -> None:
+    def take(name: str, content: bytes) -> None:
+        labelling.import_labels(workspace, bench.visit.user, name, content, "test")
+
+    workspace = bench.workspace
+    test = checking.agreement(workspace, bench.rule_set, label_book(workspace).agreed("test"))
+    with st.expander("Test set from a file", expanded=bool(len(test.labels))):
+        if len(test.labels):
+            text(
+                f"On the {len(test.labels):,} pairs of the test set, {percent(test.precision)} of the matches are "
+                f"right, and {percent(test.recall)} of the true matches are found."
+            )
+            st.button("Withdraw my last test file", on_click=act(labelling.undo, workspace, bench.visit.user, "test"))
+        upload_box(
+            "Pairs labelled elsewhere (`left_id`, `right_id`, `label`). Nothing is learned from them.", "test-set", take
+        )

@@ -1,0 +1,63 @@
+"""Inducing the tree again with other settings, and comparing the result with the rules as they stand."""
+
+import streamlit as st
+
+from engine.learning import LearnOptions
+from engine.rules.drawing import draw
+from engine.rules.model import Method
+from ui.screens.parts import act, choose, notice
+from ui.screens.rules import changes
+from ui.screens.rules.bench import Bench
+from ui.workflow import rules
+
+_METHODS: dict[Method, str] = {
+    "guided": "Guided: also learns from unlabelled pairs (best)",
+    "id3": "ID3: the labels alone",
+    "xgboost": "One XGBoost tree: the labels alone",
+}
+
+
+def show(bench: Bench) -> None:
+    st.markdown(
+        "Learn a new tree from the labels as they are now. Your edits are never overwritten: you get a draft to compare."
+    )
+    with st.container(horizontal=True):
+        depths = {depth: str(depth) for depth in range(1, 7)} | {0: "No limit"}
+        depth = choose("Conditions per rule, at most", depths, index=2, width=220)
+        method = choose("Method", _METHODS)
+        aims = {0.0: "A balance of right and found"} | {p: f"{p:.0%} of matches right" for p in (0.8, 0.9, 0.95, 0.99)}
+        precision = choose(
+            "Aim for", aims, disabled=method != "guided", help="An estimate; the check sample has the last word."
+        )
+    names = [attribute.name for attribute in bench.rule_set.attributes]
+    chosen = st.multiselect("Use only these attributes", names, placeholder="All, and the whole record")
+    options = LearnOptions(
+        method,
+        depth or None,
+        precision=precision or None if method == "guided" else None,
+        attributes=tuple(chosen) or None,
+    )
+    st.button("Learn a new tree", type="primary", on_click=act(rules.learn, bench.desk, bench.workspace, options, True))
+
+
+def show_proposal(bench: Bench) -> None:
+    proposed = rules.proposal(bench.workspace.project)
+    if proposed is None or not bench.workspace.suits(proposed.rule_set):
+        return
+    with st.container(border=True, key="proposal"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            notice(f"A new draft is waiting. {proposed.note} It keeps your always and never rules.")
+            st.button(
+                "Use the new draft",
+                type="primary",
+                on_click=act(rules.settle_proposal, bench.desk, True),
+                disabled=bench.locked,
+            )
+            st.button(
+                "Keep the present rules", on_click=act(rules.settle_proposal, bench.desk, False), disabled=bench.locked
+            )
+        merged = rules.merged(bench.rule_set, proposed.rule_set)
+        tree, difference = st.columns(2)
+        tree.graphviz_chart(draw(merged, bench.workspace.decisions(merged).counts), alt="The new draft as a tree")
+        with difference:
+            changes.show(bench, bench.rule_set, merged, "proposal")

@@ -1,0 +1,113 @@
+"""The tree beside its rules, and below them the thresholds beside what they change."""
+
+import streamlit as st
+from markupsafe import Markup
+
+from engine import explaining
+from engine.rules import editing, wording
+from engine.rules.drawing import draw
+from engine.rules.model import Estimate, Rule
+from engine.rules.tree import Node, walk
+from ui.screens.pair_view import badge, pair_list, show_why
+from ui.screens.parts import act, choose, html, on_value, showing
+from ui.screens.rules import changes, thresholds
+from ui.screens.rules.bench import Bench
+from ui.workflow import checking, effects
+from ui.workflow.exporting import percent
+from ui.workflow.rules import standing
+
+MOST_SHOWN = 32
+
+
+def show(bench: Bench) -> None:
+    rule_set, lit = bench.rule_set, bench.visit.lit_rule
+    tree, rules = st.columns([5, 4], gap="medium")
+    with tree:
+        st.graphviz_chart(draw(rule_set, bench.decisions.counts, lit), alt="The rules as a tree")
+    with rules, st.container(height=560 if len(rule_set.rules) > 4 else "content", border=False, gap="xsmall"):
+        notes = rule_notes(bench)
+        for rule in rule_set.rules:
+            with st.container(border=True, horizontal=True, key=f"rule-{rule.id}"):
+                show_rule(rule, notes[rule.id])
+                choice = None if rule.id == lit else rule.id
+                st.button(
+                    "Close" if rule.id == lit else "Open",
+                    f"light-{rule.id}",
+                    size="small",
+                    on_click=act(setattr, bench.visit, "lit_rule", choice),
+                )
+    with st.container():
+        for rule in rule_set.rules:
+            if rule.id == lit:
+                _opened(bench, rule)
+
+    sliders, flips = st.columns(2, gap="medium")
+    with sliders:
+        st.header("Thresholds")
+        st.caption("Bars show the pairs that reach each question; blue ones answer yes. ✓ and ✗ are your labels.")
+        questions = [(path, steps, node) for path, steps, node in walk(rule_set.tree) if isinstance(node, Node)]
+        for path, steps, node in questions[:MOST_SHOWN]:
+            thresholds.show(bench, path, steps, node.question)
+    with flips:
+        st.header("What changed")
+        changes.show_latest(bench)
+
+
+def rule_notes(bench: Bench) -> dict[str, str]:
+    """By rule id: how many pairs it decides, how right it is, and who has signed it."""
+    workspace, rule_set = bench.workspace, bench.rule_set
+    figures, judged = checking.figures(workspace, rule_set), standing(workspace.project, rule_set)
+    idle, counts = explaining.idle_rules(bench.decisions, workspace.scorer_for(rule_set)), bench.decisions.counts
+    notes = {}
+    for rule in rule_set.rules:
+        parts = [f"⚠ {idle[rule.id]}" if rule.id in idle else f"Decides {counts[rule.id]:,} pairs."]
+        if figures and (share := figures.rules.get(rule.id)):
+            right = (
+                Estimate(value=1 - share.value, low=1 - share.high, high=1 - share.low)
+                if rule.verdict == "no_match"
+                else share
+            )
+            parts.append(f"Checked: {percent(right)} {'are matches' if rule.verdict == 'review' else 'right'}.")
+        if judgement := judged.get(rule.id):
+            parts.append(
+                f"{judgement.decision.capitalize()} by {judgement.by}{f': {judgement.comment}' if judgement.comment else '.'}"
+            )
+        notes[rule.id] = " ".join(parts)
+    return notes
+
+
+def show_rule(rule: Rule, note: str) -> None:
+    clauses = wording.clauses(rule.steps) or ["any pair"]
+    lines = Markup().join(
+        Markup("<li><b>{}</b>{}</li>").format("and" if i else "if", one) for i, one in enumerate(clauses)
+    )
+    html('<div class="km-rule">{}<ul>{}</ul><span class="km-quiet">{}</span></div>', badge(rule), lines, note)
+
+
+def _opened(bench: Bench, rule: Rule) -> None:
+    workspace, rule_set = bench.workspace, bench.rule_set
+    with st.container(border=True, key="opened"):
+        st.header(f"Rule {rule.id}")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            key = showing(f"verdict-{rule.id}", rule.verdict)
+            changed = on_value(key, lambda verdict: bench.edit(editing.set_verdict, rule.id, verdict))
+            choose("Verdict", wording.VERDICTS, key=key, on_change=changed, disabled=bench.locked, width=160)
+            if rule.source == "tree":
+                _split(bench, rule)
+        typical, borderline = explaining.examples(bench.decisions, workspace.scorer_for(rule_set), rule.id, 6)
+        for column, title, found in zip(st.columns(2), ("Typical", "Borderline"), (typical, borderline), strict=True):
+            with column:
+                st.subheader(f"{title} pairs")
+                pair_list(
+                    workspace, bench.decisions.pairs[found], title, lambda pair: show_why(workspace, rule_set, pair), 2
+                )
+
+
+def _split(bench: Bench, rule: Rule) -> None:
+    suggestions = effects.split_suggestions(bench.workspace, bench.rule_set, rule)
+    if not suggestions:
+        return
+    question = choose("Split it by a suggested question", suggestions, key=f"split-{rule.id}")
+    yes = choose("If yes", wording.VERDICTS, index=0, width=130)
+    no = choose("If no", wording.VERDICTS, index=1, width=130)
+    st.button("Split", on_click=act(bench.edit, editing.split, rule.id, question, yes, no), disabled=bench.locked)

@@ -1,0 +1,96 @@
+"""One question of the tree: its slider on its histogram, and the other ways to change it."""
+
+from dataclasses import replace
+
+import numpy as np
+import streamlit as st
+from markupsafe import Markup
+
+from engine.rules import editing, wording
+from engine.rules.tree import Path, Question, Step, Verdict
+from ui.screens.parts import act, choose, html, on_value, showing, text
+from ui.screens.rules.bench import Bench
+from ui.workflow import effects
+
+_PRUNINGS: dict[Verdict | bool, str] = {
+    True: "Treat every pair as a yes",
+    False: "Treat every pair as a no",
+    "match": "Match all its pairs",
+    "no_match": "Match none of its pairs",
+    "review": "Send all its pairs to review",
+}
+
+
+def show(bench: Bench, path: Path, steps: tuple[Step, ...], question: Question) -> None:
+    measure = question.measure
+    below = [id for id, leaf in bench.rule_set.paths.items() if leaf.startswith(path)]
+    with st.container(border=True, key=f"node-{path}", gap="xsmall"):
+        with st.container(horizontal=True):
+            html(
+                '<p class="km-text"><b title="{}">{}</b><br><span class="km-quiet">Part of rules {}</span></p>',
+                measure.metric.exact,
+                wording.question(question),
+                ", ".join(below),
+            )
+            menu = st.popover("Change", key=f"change-{path}", on_change="rerun", disabled=bench.locked, size="small")
+            if menu.open:
+                with menu:
+                    _change(bench, path, steps, question)
+        spread = effects.spread(bench.workspace, bench.rule_set, steps, question, bench.labels)
+        if len(spread.stops) > 1:
+            _histogram(spread, question)
+            key = showing(f"threshold-{path}-{measure.name}", question.threshold)
+            st.select_slider(
+                f"Threshold of rules {', '.join(below)}",
+                spread.stops,
+                format_func=lambda stop: wording.amount(measure, stop),
+                key=key,
+                on_change=on_value(
+                    key, lambda to: bench.edit(editing.set_question, path, replace(question, threshold=to))
+                ),
+                disabled=bench.locked,
+                label_visibility="collapsed",
+            )
+
+
+def _histogram(spread: effects.Spread, question: Question) -> None:
+    """Each bar stands over its stop of the slider. Heights are square roots, so that small groups still show."""
+    places = np.linspace(0, 100, len(spread.stops))
+    heights = np.ceil(50 * np.sqrt(spread.pairs / max(spread.pairs.max(), 1)))
+    yes, width = question.answers(np.array(spread.stops, np.float32)), min(85 / len(places), 3)
+    shapes = [
+        f'<div class="{"yes" * bool(yes[i])}" style="left:{places[i]:.2f}%;width:{width:.2f}%;height:{heights[i]:.0f}px"'
+        f' title="{spread.pairs[i]:,} pairs"></div>'
+        for i in np.flatnonzero(spread.pairs)
+    ]
+    for kind, sign, counts in (("match", "✓", spread.matches), ("other", "✗", spread.non_matches)):
+        shapes += [f'<span class="{kind}" style="left:{places[i]:.2f}%">{sign}</span>' for i in np.flatnonzero(counts)]
+    html('<div class="km-spread" role="img" aria-label="Histogram of the measure">{}</div>', Markup("".join(shapes)))
+
+
+def _change(bench: Bench, path: Path, steps: tuple[Step, ...], question: Question) -> None:
+    def swap(name: str) -> None:
+        swapped = effects.with_measure(bench.workspace, bench.rule_set, steps, question, measures[name])
+        bench.edit(editing.set_question, path, swapped)
+
+    measures = {one.name: one for one in (*bench.workspace.pool.measures, question.measure)}
+    key = showing(f"measure-{path}", question.measure.name)
+    choose(
+        "Measure",
+        {name: wording.title(one) for name, one in measures.items()},
+        key=key,
+        on_change=on_value(key, swap),
+        width=520,
+    )
+    text(f"Exact name: {question.measure.metric.exact}.", quiet=True)
+    key = showing(f"missing-{path}", question.missing)
+    choose(
+        "When a value is missing, the answer is",
+        {False: "no", True: "yes"},
+        key=key,
+        on_change=on_value(
+            key, lambda missing: bench.edit(editing.set_question, path, replace(question, missing=missing))
+        ),
+    )
+    keep = choose("Or remove this question", _PRUNINGS, key=f"pruning-{path}")
+    st.button("Remove the question", f"prune-{path}", on_click=act(bench.edit, editing.prune, path, keep))

@@ -1,0 +1,33 @@
+"""Why any two records do or do not match."""
+
+import streamlit as st
+
+from engine.pairs import Pairs
+from engine.rules.model import RuleSet
+from ui.screens.pair_view import label_buttons, show_pair, show_why
+from ui.screens.parts import choose, notice
+from ui.workflow import results
+from ui.workflow.workspace import Workspace
+
+
+def show(workspace: Workspace, rule_set: RuleSet) -> None:
+    chosen = []
+    for side, (column, name) in enumerate(zip(st.columns(2), ("first", "second"), strict=True)):
+        with column:
+            query = st.text_input(f"Find the {name} record", placeholder="An id, or some of its words")
+            if found := results.find_records(workspace.records, side, query):
+                chosen.append(choose(f"The {name} record", found, label_visibility="collapsed"))
+            else:
+                st.caption("No record has that.")
+    if len(set(chosen)) < 2:
+        notice("Choose two different records.")
+        return
+    pair = Pairs.of(chosen[:1], chosen[1:])
+    show_pair(workspace, pair)
+    if not workspace.is_candidate(pair):
+        notice(
+            "These two are not a candidate pair: each has closer neighbours, so the rules never see them. "
+            "Below is what the rules would say. A “match” label puts them in the results all the same."
+        )
+    show_why(workspace, rule_set, pair)
+    label_buttons(workspace, pair, "why")

@@ -1,0 +1,60 @@
+"""The files that leave a project: the rule set, and the report for sign-off."""
+
+import re
+from datetime import UTC, datetime
+
+import jinja2
+
+from engine.rules import wording
+from engine.rules.drawing import FILLS, SIGNS
+from engine.rules.files import find_weights
+from engine.rules.model import Estimate, RuleSet
+from engine.rules.tree import Node
+from store.project import Project
+from store.versions import Version
+from ui.workflow import checking, results, rules
+from ui.workflow.label_book import label_book
+from ui.workflow.workspace import Workspace
+
+
+def file_name(project: Project, what: str) -> str:
+    """Safe on any system, whatever the project is called."""
+    return "-".join([*re.findall(r"\w+", project.name.lower()[:50]), what])
+
+
+def hif_file(project: Project, rule_set: RuleSet) -> bytes:
+    assert rule_set.hif
+    return find_weights(rule_set.hif, project.subfolder("models")).read_bytes()
+
+
+def percent(estimate: Estimate | None) -> str:
+    """Such as “97% (91–99%)”. The interval is rounded outward."""
+    if estimate is None:
+        return "not checked"
+    return f"{estimate.value:.0%} ({int(estimate.low * 100 + 1e-6)}–{100 - int(100 - estimate.high * 100 + 1e-6)}%)"
+
+
+def report(workspace: Workspace, version: Version) -> str:
+    """One HTML file that needs nothing else, and holds no record's values."""
+    rule_set, book = version.rule_set, label_book(workspace)
+    templates = jinja2.Environment(loader=jinja2.PackageLoader("ui.workflow", "."), autoescape=True)
+    templates.tests["node"] = lambda tree: isinstance(tree, Node)
+    templates.filters.update(percent=percent, number="{:,}".format, question=wording.question)
+    return templates.get_template("report.html").render(
+        name=workspace.project.name,
+        now=datetime.now(UTC),
+        version=version,
+        rule_set=rule_set,
+        tables=workspace.records.tables,
+        candidates=len(workspace.scorer.candidates),
+        counts=workspace.decisions(rule_set).counts,
+        matches=len(results.outcome(workspace, rule_set).matches.pairs),
+        check=checking.figures(workspace, rule_set),
+        training=checking.agreement(workspace, rule_set, book.training),
+        test=checking.agreement(workspace, rule_set, book.agreed("test")),
+        approvals=rule_set.approvals or list(rules.standing(workspace.project, rule_set).values()),
+        leaves={path: id for id, path in rule_set.paths.items()},
+        verdicts=wording.VERDICTS,
+        fills=FILLS,
+        signs=SIGNS,
+    )

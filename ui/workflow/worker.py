@@ -1,0 +1,52 @@
+"""The process behind a background job: `python -m ui.workflow.worker PROJECT_FOLDER JOB_ID`."""
+
+import os
+import pkgutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from engine.errors import KatmatchError
+from store import jobs
+from store.project import Project
+
+TASKS = {
+    "prepare": "ui.workflow.preparing:prepare_project",
+}
+"""Each is called with the project, a `Progress` and the job's arguments."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    project: Project
+    job: int
+
+    def __call__(self, share: float, message: str) -> None:
+        self._update(progress=min(share, 1), message=message)
+
+    def show(self, **details: Any) -> None:
+        self._update(details=details)
+
+    def _update(self, **fields: Any) -> None:
+        if not jobs.update_job(self.project, self.job, **fields):
+            sys.exit()  # Cancelled.
+
+
+def run(project: Project, id: int) -> None:
+    job = jobs.find_job(project, id)
+    if job is None or job.pid not in (os.getpid(), os.getppid()):  # The server died before it recorded this job.
+        return
+    try:
+        pkgutil.resolve_name(TASKS[job.kind])(project, Progress(project, id), **job.arguments)
+    except KatmatchError as error:
+        jobs.update_job(project, id, status="failed", message=str(error))
+    except Exception as error:
+        jobs.update_job(project, id, status="failed", message=f"It failed unexpectedly ({type(error).__name__}).")
+        raise
+    else:
+        jobs.update_job(project, id, status="done", progress=1, message="Done.")
+
+
+if __name__ == "__main__":
+    run(Project(Path(sys.argv[1])), int(sys.argv[2]))
