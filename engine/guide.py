@@ -5,6 +5,7 @@ measures, and it departs from that only as far as the labels show.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -19,7 +20,7 @@ SLIPS = 0.02
 """The share of labels expected to be wrong, which bounds what one mistake can do."""
 _STEEPNESS, _STEEPNESS_PULL, _BIAS_PULL = 4.0, 0.05, 0.001
 
-one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
+one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 """The guide's products are tiny. More BLAS threads only wait for each other: ten times slower on a busy machine."""
 
 
@@ -33,10 +34,10 @@ class Guide:
         """The chance of a match, for pairs given as columns of the pool's measures."""
         return np.asarray(expit(self.weights @ self.pool.standardised(values) + self.bias))
 
-    @one_thread
     def log_odds(self) -> Floats:
         """For each pair of the pool."""
-        return self.weights @ self.pool.scores + np.float32(self.bias)
+        with one_thread():
+            return self.weights @ self.pool.scores + np.float32(self.bias)
 
     def on_pool(self) -> Floats:
         return np.asarray(expit(self.log_odds()))
@@ -50,7 +51,6 @@ class Guide:
         return float((right / (np.cumsum(weights) + right[-1])).max()) if len(right) else 0.5
 
 
-@one_thread
 def fit_guide(pool: Pool, labels: Labels) -> Guide:
     x = pool.standardised(pool.values_of(labels.pairs)).astype(np.float64)
     sign = np.where(labels.match, 1.0, -1.0)
@@ -69,5 +69,8 @@ def fit_guide(pool: Pool, labels: Labels) -> Guide:
 
     start = np.concatenate([emphasis, [1, -(emphasis @ x).sum() / max(len(labels), 1)]])
     lowest = np.append(np.zeros(len(x) + 1), -np.inf)
-    theta = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(lowest, np.inf), options={"ftol": 1e-5}).x
+    with one_thread():
+        theta = minimize(
+            loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(lowest, np.inf), options={"ftol": 1e-5}
+        ).x
     return Guide(pool, theta[:-2].astype(np.float32), float(theta[-1]))

@@ -19,7 +19,9 @@ def m001_projects(db: Database) -> None:
             left_id TEXT NOT NULL, right_id TEXT NOT NULL,
             left_record TEXT NOT NULL, right_record TEXT NOT NULL""",
         "withdrawals": "action INTEGER NOT NULL UNIQUE",
-        "versions": "parent INTEGER REFERENCES versions, kind TEXT NOT NULL, note TEXT NOT NULL, document TEXT NOT NULL",
+        "versions": """
+            parent INTEGER REFERENCES versions,
+            kind TEXT NOT NULL, note TEXT NOT NULL, document TEXT NOT NULL""",
         "heads": "version INTEGER NOT NULL REFERENCES versions",
         "approvals": """
             version INTEGER NOT NULL REFERENCES versions,

@@ -39,7 +39,7 @@ def _parsed(document: str) -> RuleSet:
 def _select(project: Project, where: str, *parameters: object) -> list[Version]:
     with project.reading() as db:
         rows = list(db.query(f"SELECT * FROM versions WHERE {where}", parameters))
-    return [Version(**row | {"at": datetime.fromisoformat(row["at"])}) for row in rows]
+    return [Version(at=datetime.fromisoformat(row.pop("at")), **row) for row in rows]
 
 
 def history(project: Project) -> list[Version]:
@@ -67,7 +67,8 @@ def successor(project: Project, id: int) -> Version | None:
 def origin(project: Project, id: int) -> Version:
     """The version that a run of edits began from."""
     line = """WITH RECURSIVE line(id) AS (
-        SELECT ? UNION SELECT parent FROM versions JOIN line USING (id) WHERE kind = 'edited') SELECT min(id) FROM line"""
+        SELECT ? UNION SELECT parent FROM versions JOIN line USING (id) WHERE kind = 'edited')
+        SELECT min(id) FROM line"""
     return _select(project, f"id = ({line})", id)[0]
 
 

@@ -148,5 +148,6 @@ def _downloads(workspace: Workspace, version: Version, outcome: Outcome) -> None
         alone = partial(results.cells, records, side, results.unmatched(outcome, side))
         table_download(f"{name} without a match", project, f"unmatched-{SIDES[side]}", alone)
     st.caption(
-        "In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe. Excel and Parquet keep it exactly."
+        "In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe. "
+        "Excel and Parquet keep it exactly."
     )

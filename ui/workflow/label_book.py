@@ -62,7 +62,7 @@ def _labels(answers: dict[int, set[str]]) -> Labels:
 
 
 def _sure(events: Iterable[LabelEvent]) -> set[str]:
-    return {event.answer for event in events} - {"unsure"}
+    return {event.answer for event in events if event.answer != "unsure"}
 
 
 @dataclass

@@ -65,7 +65,8 @@ def search(records: Records, query: str) -> Bools:
     found = np.ones(len(records), bool)
     for word in fold(pl.Series([query]))[0].split():
         found &= records.whole.texts.str.contains(word, literal=True).to_numpy()
-    return found | (records.ids == query.strip()).to_numpy()
+    found |= (records.ids == query.strip()).to_numpy()
+    return found
 
 
 def searched(records: Records, matches: Matches, query: str, rule: str | None = None) -> Matches:
@@ -93,7 +94,7 @@ def unmatched(result: Outcome, side: int) -> Ints:
     alone = np.ones(len(records), bool)
     alone[pairs.a] = alone[pairs.b] = False
     found = np.flatnonzero(alone[records.spans[side]]) + records.spans[side].start
-    return found[np.argsort(records.rows[found])]
+    return np.take(found, np.argsort(records.rows[found]))
 
 
 def cluster_summary(result: Outcome) -> pl.DataFrame:

@@ -26,28 +26,24 @@ def side_by_side(records: Records, pair: Pairs, every_column: bool = True) -> Si
     """The compared attributes as the user wrote them, then the other columns."""
     places = [int(side[0]) for side in records.in_file_order(pair)]
     tables = records.tables[0], records.tables[-1]
-    left, right = (table.cells.row(int(records.rows[at]), named=True) for table, at in zip(tables, places, strict=True))
+    cells = [table.cells.row(int(records.rows[at]), named=True) for table, at in zip(tables, places, strict=True)]
+    rest = [
+        {name: value for name, value in row.items() if name != table.id_column}
+        for row, table in zip(cells, tables, strict=True)
+    ]
     rows = []
     for attribute in records.attributes:
-        texts = [
-            " ".join(filter(None, (row.get(find_column(list(row), name, "", "")) for name in names)))
-            for row, names in ((left, attribute.left), (right, attribute.right))
-        ]
+        texts = []
+        for side, wanted in enumerate((attribute.left, attribute.right)):
+            names = [find_column(list(cells[side]), name, tables[side].name, "which the rules need") for name in wanted]
+            texts.append(" ".join(filter(None, (cells[side][name] for name in names))))
+            rest[side] = {name: value for name, value in rest[side].items() if name not in names}
         if any(texts):
             rows.append((attribute.name, *_marked(*texts)))
-    if every_column:
-        used = [
-            {name for one in records.attributes for name in names(one)}
-            for names in (lambda a: a.left, lambda a: a.right)
-        ]
-        for name in dict.fromkeys([*left, *right]):
-            own = [
-                row.get(name) if name not in (*taken, table.id_column) else None
-                for row, taken, table in zip((left, right), used, tables, strict=True)
-            ]
-            if any(own):
-                one, other = ([(_short(value), False)] if value else [] for value in own)
-                rows.append((f"{name} (not compared)", one, other))
+    for name in (rest[0] | rest[1]) if every_column else ():
+        left, right = ([(_short(row[name]), False)] if row.get(name) else [] for row in rest)
+        if left or right:
+            rows.append((f"{name} (not compared)", left, right))
     one, other = (f"{table.name}: {records.ids[at]}" for table, at in zip(tables, places, strict=True))
     return SideBySide((one, other), rows)
 

@@ -5,7 +5,7 @@ import streamlit as st
 from engine.errors import KatmatchError
 from engine.explaining import shifts
 from store.versions import Version
-from ui.screens.parts import act, first, guarded, html, notice, prepared_page
+from ui.screens.parts import act, first, guarded, notice, prepared_page
 from ui.screens.rules import approve, check, history, learn_again, overview, own_rules, why
 from ui.screens.rules.bench import Bench
 from ui.screens.session import Visit
@@ -74,12 +74,12 @@ def _summary(bench: Bench) -> None:
         st.metric("Matches", f"{bench.decisions.where('match').sum():,}", help="Candidate pairs that the rules match.")
         st.metric(
             "Right (precision)",
-            percent(figures and figures.precision),
+            percent(figures.precision if figures else None),
             help="The share of matches that are true, from the check sample, with its 95% interval.",
         )
         st.metric(
             "Found (recall)",
-            percent(figures and figures.recall),
+            percent(figures.recall if figures else None),
             help="The share of true matches among the candidates that the rules find, from the check sample.",
         )
         st.metric(

@@ -18,9 +18,7 @@ _METHODS: dict[Method, str] = {
 
 
 def show(bench: Bench) -> None:
-    st.markdown(
-        "Learn a new tree from the labels as they are now. Your edits are never overwritten: you get a draft to compare."
-    )
+    st.markdown("Learn a new tree from the labels as they are now. It overwrites nothing: you get a draft to compare.")
     with st.container(horizontal=True):
         depths = {depth: str(depth) for depth in range(1, 7)} | {0: "No limit"}
         depth = choose("Conditions per rule, at most", depths, index=2, width=220)

@@ -68,10 +68,8 @@ def rule_notes(bench: Bench) -> dict[str, str]:
                 else share
             )
             parts.append(f"Checked: {percent(right)} {'are matches' if rule.verdict == 'review' else 'right'}.")
-        if judgement := judged.get(rule.id):
-            parts.append(
-                f"{judgement.decision.capitalize()} by {judgement.by}{f': {judgement.comment}' if judgement.comment else '.'}"
-            )
+        if signed := judged.get(rule.id):
+            parts.append(f"{signed.decision.capitalize()} by {signed.by}. {signed.comment}")
         notes[rule.id] = " ".join(parts)
     return notes
 

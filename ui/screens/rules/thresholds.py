@@ -59,8 +59,8 @@ def _histogram(spread: effects.Spread, question: Question) -> None:
     heights = np.ceil(50 * np.sqrt(spread.pairs / max(spread.pairs.max(), 1)))
     yes, width = question.answers(np.array(spread.stops, np.float32)), min(85 / len(places), 3)
     shapes = [
-        f'<div class="{"yes" * bool(yes[i])}" style="left:{places[i]:.2f}%;width:{width:.2f}%;height:{heights[i]:.0f}px"'
-        f' title="{spread.pairs[i]:,} pairs"></div>'
+        f'<div class="{"yes" * bool(yes[i])}" title="{spread.pairs[i]:,} pairs" '
+        f'style="left:{places[i]:.2f}%;width:{width:.2f}%;height:{heights[i]:.0f}px"></div>'
         for i in np.flatnonzero(spread.pairs)
     ]
     for kind, sign, counts in (("match", "✓", spread.matches), ("other", "✗", spread.non_matches)):

@@ -1,0 +1,91 @@
+"""Fixtures for every test: a private KATMATCH_HOME, the samples, and a project that has been worked on."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import polars as pl
+import pytest
+from hypothesis import settings
+
+from store import jobs
+from store.home import open_project
+from ui.workflow import labelling, projects, rules
+from ui.workflow.users import User
+from ui.workflow.workspace import open_workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+SAMPLES = ROOT / "assets" / "samples"
+DATA = Path(os.environ.get("KATMATCH_DATA", ROOT.parent / "shared" / "data"))
+EXPERT, ANALYST = User("Expert"), User("Analyst", "analyst")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("KATMATCH_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+def katmatch(*arguments, cwd=None):
+    """Runs the real command in its own process."""
+    command = [sys.executable, "-m", "ui", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=os.environ | {"PYTHONPATH": str(ROOT)})
+
+
+def true_pairs(folder):
+    """Each true match of a set, either way round if it has one table."""
+    pairs = set(pl.read_csv(folder / "matches.csv", infer_schema=False).iter_rows())
+    return pairs if (folder / "right.csv").exists() else pairs | {(b, a) for a, b in pairs}
+
+
+def finished(project, kind, seconds=120):
+    deadline = time.monotonic() + seconds
+    while (job := jobs.latest_job(project, kind)).status == "running" and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return job
+
+
+def sample_workspace(number):
+    project = projects.load_sample(EXPERT, projects.SAMPLES[number])
+    project.save_settings(hif_wanted=False)
+    assert finished(project, "prepare").status == "done"
+    return open_workspace(project)
+
+
+def label_truthfully(workspace, user, folder, count):
+    truth = true_pairs(folder)
+    for _ in range(count):
+        pair = labelling.pair_to_label(workspace, user)
+        labelling.answer(
+            workspace, user, pair, "match" if workspace.records.id_frame(pair).row(0) in truth else "no_match"
+        )
+
+
+@pytest.fixture(scope="session")
+def _worked_on(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KATMATCH_HOME", str(tmp_path_factory.mktemp("template")))
+        workspace = sample_workspace(0)
+        label_truthfully(workspace, EXPERT, SAMPLES / "products", 60)
+        rules.learn(rules.Desk(workspace.project, EXPERT), workspace)
+    return workspace.project.folder
+
+
+@pytest.fixture
+def workspace(_worked_on, home):
+    """A copy of the product sample with 60 labels and learned rules."""
+    shutil.copytree(_worked_on, home / _worked_on.name)
+    return open_workspace(open_project(_worked_on.name))
+
+
+@pytest.fixture
+def desk(workspace):
+    desk = rules.Desk(workspace.project, EXPERT)
+    desk.open()
+    return desk
