@@ -68,7 +68,7 @@ def _reversal(rule_set: RuleSet, rule: Rule, values: Mapping[str, Floats]) -> st
         if reversing:
             place = min(reversing)[1]
             changes = " and ".join(
-                f"{wording.title(m)} were {wording.amount(m, value)} "
+                f"{wording.noun(m)} were {wording.amount(m, value)} "
                 f"rather than {wording.amount(m, float(values[m.name][0]))}"
                 for m, value, _ in plans[place]
             )

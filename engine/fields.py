@@ -121,6 +121,13 @@ class Field:
         return np.append(ranked, -1)[best]
 
     @once
+    def openings(self) -> csr_array:
+        """Like `terms`, for each value's first four words."""
+        first, words = text.words(self.texts).list.head(4), self.vocabulary.words
+        columns = first.explode().drop_nulls().cast(pl.Enum(words)).to_physical().to_numpy()
+        return text.membership(first.list.len().to_numpy(), columns, len(words))
+
+    @once
     def squashed(self) -> pl.Series:
         return text.squash(self.texts)
 

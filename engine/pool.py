@@ -57,9 +57,8 @@ class Pool:
 
     @once
     def emphasis(self) -> Floats:
-        """Each measure's share of the say before any label. Those that see more than one attribute get more."""
-        broad = [bool(m.lead) or m.attribute is None or m.metric.name == "overall" for m in self.measures]
-        shares = np.where(broad, 3.0, 1.0)
+        """Each measure's share of the say before any label."""
+        shares = np.array([_say(measure) for measure in self.measures])
         return np.asarray(shares / shares.sum())
 
     @once
@@ -90,12 +89,25 @@ class Pool:
         return likeness
 
 
+def _say(measure: Measure) -> float:
+    """Measures that see more than one attribute get more, and so does one that has no near-copies among the rest."""
+    if measure.metric.needs_hif:
+        return 0.3  # An attribute's three say nearly the same.
+    if measure.lead:
+        return 6
+    if measure.metric.name == "opening":
+        return 10
+    return 3 if measure.attribute is None or measure.metric.name == "overall" else 1
+
+
 def build_pool(scorer: Scorer, measures: Sequence[Measure], seed: int = 0) -> Pool:
     pairs, weights = scorer.candidates, np.ones(len(scorer.candidates))
     if len(pairs) > POOL_SIZE:
-        quick = Measure(METRICS["rare_words"])
-        likeness = np.nan_to_num(scorer.on_candidates([quick])[quick.name]).astype(np.float64)
-        chance = 1 + likeness**3 / max((likeness**3).mean(), 1e-9)  # Matches are few, so alike pairs get half the room.
+        quick = Measure(METRICS["rare_words"], lead="either")
+        likeness, lead = scorer.on_candidates([quick.base, quick]).values()
+        # Matches are few, so a third of the room goes to alike pairs and a third to records' best candidates.
+        parts = np.nan_to_num(likeness).astype(np.float64) ** 3, lead >= 0
+        chance = 1 + sum(part / max(part.mean(), 1e-9) for part in parts) * np.ones(len(pairs))
         chance = (chance * POOL_SIZE / chance.sum()).clip(max=1)
         drawn = np.random.default_rng(seed).random(len(pairs)) < chance
         pairs, weights = pairs[drawn], 1 / chance[drawn]

@@ -27,6 +27,15 @@ def found_right(c: Comparison) -> Floats:
     return _shares(c, c.field.words.rarity)[1]
 
 
+def opening(c: Comparison) -> Floats:
+    """A name mostly comes first, and editions, notes and stray values after it."""
+    whole, shares = c.records.whole.words, []
+    for own, other in ((c.pairs.a, c.pairs.b), (c.pairs.b, c.pairs.a)):
+        first = c.field.openings[c.field.slots[own]]
+        shares.append(ratio(first.multiply(whole.terms[other]) @ whole.rarity, first @ whole.rarity))
+    return np.fmin(*shares)
+
+
 def numbers_either(c: Comparison) -> Floats:
     return np.maximum(*_shares(c, c.field.vocabulary.has_digit * c.field.words.rarity))
 

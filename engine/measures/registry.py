@@ -221,6 +221,14 @@ METRICS = {
             one_sided=True,
         ),
         Metric(
+            "opening",
+            found.opening,
+            (),
+            "first words found anywhere",
+            "{bound} of the first four words of each side's {subject} is found in the other record",
+            "IDF-weighted containment of the first four words, the smaller direction",
+        ),
+        Metric(
             "numbers_either",
             found.numbers_either,
             (*_PHRASES, "record"),
@@ -316,7 +324,7 @@ METRICS = {
             "overall",
             tallies.overall,
             (),
-            "overall, with the rest of the record",
+            "overall similarity",
             "{subject} and the rest of the record are {bound} similar overall",
             "Weighted mean of rare_letters and jaccard_words on the record, and of rare_letters, found_either, "
             "numbers_either and codes on the attribute",
@@ -328,9 +336,10 @@ METRICS = {
             embedding.hif_cosine,
             _ALL,
             "similar in meaning",
-            "{subject} is {bound} similar in meaning",
+            "{subject} is {bound} similar in meaning (read with the rest of its record)",
             "Cosine of HIF embeddings",
             effort=3,
+            lacking="a record has no words",
             needs_hif=True,
         ),
         Metric(
@@ -338,11 +347,12 @@ METRICS = {
             embedding.hif_distance,
             _ALL,
             "distance in meaning",
-            "{subject} is {bound} apart in meaning",
+            "{subject} is {bound} apart in meaning (read with the rest of its record)",
             "L2 distance of HIF embeddings",
             "amount",
             distance=True,
             effort=3,
+            lacking="a record has no words",
             needs_hif=True,
         ),
         Metric(
@@ -350,9 +360,10 @@ METRICS = {
             embedding.hif_pearson,
             _ALL,
             "related in meaning",
-            "{subject} is {bound} related in meaning",
+            "{subject} is {bound} related in meaning (read with the rest of its record)",
             "Pearson correlation of HIF embeddings",
             effort=3,
+            lacking="a record has no words",
             needs_hif=True,
         ),
     )
@@ -418,7 +429,9 @@ def offered_measures(records: Records) -> list[Measure]:
     keys = key_attributes(records)
     overall = [Measure(METRICS["overall"], name) for name in keys]
     bases = [Measure(METRICS["rare_letters"]), *overall]
-    return plain + overall + [replace(base, lead=side) for base in bases for side in sides]
+    phrases = [one.name for one in records.attributes if one.name in keys and one.type in _PHRASES]
+    openings = [Measure(METRICS["opening"], name) for name in phrases]
+    return plain + openings + overall + [replace(base, lead=side) for base in bases for side in sides]
 
 
 def key_attributes(records: Records) -> list[str]:

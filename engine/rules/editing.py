@@ -63,7 +63,7 @@ def differences(old: RuleSet, new: RuleSet) -> list[str]:
             was, now = node.question, after[path].question
             if was != now and replace(was, threshold=now.threshold) == now:
                 amounts = [wording.amount(was.measure, question.threshold) for question in (was, now)]
-                said.append(f"The threshold for {wording.title(was.measure)} went from {' to '.join(amounts)}.")
+                said.append(f"The threshold for {wording.noun(was.measure)} went from {' to '.join(amounts)}.")
             elif was != now:
                 said.append(f"{wording.question(was)} became: {wording.question(now)}")
         tree_rules = ([rule for rule in one.rules if rule.source == "tree"] for one in (old, new))

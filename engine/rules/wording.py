@@ -10,6 +10,12 @@ from engine.rules.tree import Question, Step, Verdict, spans
 VERDICTS: dict[Verdict, str] = {"match": "match", "no_match": "no match", "review": "review"}
 
 _WHOSE = {"left": "the left record", "right": "the right record", "both": "both records", "either": "either record"}
+_LEADS = {
+    "left": ("this is the left record's best candidate", "the left record has"),
+    "right": ("this is the right record's best candidate", "the right record has"),
+    "both": ("each record is the other's best candidate", "one of the records has"),
+    "either": ("one of the records is the other's best candidate", "both records have"),
+}
 
 
 def subject(measure: Measure) -> str:
@@ -60,26 +66,28 @@ def _fill(template: str, measure: Measure, bound: str) -> str:
 
 
 def _lead_phrase(question: Question, answer: bool) -> str:
-    measure, points = question.measure, f"{abs(round(question.threshold * 100, 2)):g}"
+    assert question.measure.lead
+    points = f"{abs(round(question.threshold * 100, 2)):g}"
     points += " point" if points == "1" else " points"
-    whose = {
-        ("left", True): "the left record",
-        ("left", False): "the left record",
-        ("right", True): "the right record",
-        ("right", False): "the right record",
-        ("both", True): "both records",
-        ("both", False): "one of the records",
-        ("either", True): "one of the records",
-        ("either", False): "both records",
-    }[str(measure.lead), answer]
+    best, beaten = _LEADS[question.measure.lead]
     if question.threshold > 0:
-        yes, no = f"every other candidate is at least {points} behind", f"another candidate is within {points} or ahead"
+        yes, no = f"{best} by {points} or more", f"{beaten} another candidate that is better, or under {points} behind"
     elif question.threshold < 0:
-        yes, no = f"no other candidate is over {points} closer", f"another candidate is over {points} closer"
+        yes, no = f"{best}, give or take {points}", f"{beaten} a candidate that is over {points} better"
     else:
-        yes, no = "no other candidate comes closer", "another candidate comes closer"
-    by = subject(measure) if measure.attribute else "the whole record"
-    return f"for {whose}, {yes if answer else no} (by {measure.metric.rival_by} of {by})"
+        yes, no = best, f"{beaten} a better candidate"
+    return f"{yes if answer else no} ({_rival_by(question.measure)})"
+
+
+def _rival_by(measure: Measure) -> str:
+    return f"by {measure.metric.rival_by} of {subject(measure) if measure.attribute else 'the whole record'}"
+
+
+def noun(measure: Measure) -> str:
+    """A measure's name in a sentence."""
+    if measure.lead:
+        return f"the lead over rivals for {_WHOSE[measure.lead]} ({_rival_by(measure)})"
+    return f"{subject(measure) if measure.attribute else 'the whole record'} ({measure.metric.title})"
 
 
 def clauses(steps: Sequence[Step]) -> list[str]:
@@ -87,7 +95,7 @@ def clauses(steps: Sequence[Step]) -> list[str]:
     found = []
     for measure, span in spans(tuple(steps)).items():
         if not span.has_numbers:
-            found.append(f"{title(measure)} {'cannot be measured' if span.missing else 'has an impossible value'}")
+            found.append(f"{noun(measure)} {'cannot be measured' if span.missing else 'has an impossible value'}")
             continue
         cuts = [(cut, answer) for cut, answer in ((span.low, True), (span.high, False)) if np.isfinite(cut)]
         clause = " but ".join(phrase(Question(measure, measure.sign * cut + 0.0), answer) for cut, answer in cuts)

@@ -27,7 +27,7 @@ def _label(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
         pair = labelling.pair_to_label(workspace, visit.user)
         ask(workspace, pair, "train")
         if len(pair):
-            st.caption("Words that the other side lacks are marked. Choose Unsure when the records do not say.")
+            st.caption("Words that the other record lacks are marked. Choose Unsure when the records do not say.")
         else:
             notice("Every candidate pair has been labelled." if len(workspace.pool.pairs) else workspace.scorer.summary)
     with side, st.container(border=True):

@@ -26,7 +26,7 @@ ANSWERS: dict[Answer, tuple[str, str, str]] = {
 
 
 def show_pair(workspace: Workspace, pair: Pairs, small: bool = False) -> None:
-    view = side_by_side(workspace.records, pair, every_column=not small)
+    view = side_by_side(workspace.records, pair, brief=small)
     row = Markup("<tr><th>{}</th><td>{}</td><td>{}</td></tr>")
     body = Markup().join(row.format(name, _value(left), _value(right)) for name, left, right in view.rows)
     html(

@@ -30,7 +30,7 @@ def show(bench: Bench) -> None:
         st.markdown("Approve or reject each rule, then the set. A rejected rule's pairs go to review.")
     notes = rule_notes(bench)
     for rule in bench.rule_set.rules:
-        with st.container(border=True, horizontal=True, key=f"judge-{rule.id}"):
+        with st.container(border=True, horizontal=True, wrap=False, key=f"judge-{rule.id}"):
             show_rule(rule, notes[rule.id])
             if not approved and not bench.locked:
                 with st.form(

@@ -14,7 +14,7 @@ from ui.workflow import checking, effects
 def show_latest(bench: Bench) -> None:
     version, project = bench.version, bench.workspace.project
     if version.kind != "edited" or version.parent is None:
-        st.caption("Move a threshold, and the pairs that change their verdict appear here.")
+        st.caption("Edit the rules, and the pairs that change their verdict appear here.")
         return
     base = versions.origin(project, version.id).id
     if st.toggle(f"Only the last edit, not all since version {base}", key="last-edit"):

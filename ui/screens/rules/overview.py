@@ -23,11 +23,11 @@ def show(bench: Bench) -> None:
     rule_set, lit = bench.rule_set, bench.visit.lit_rule
     tree, rules = st.columns([5, 4], gap="medium")
     with tree:
-        st.graphviz_chart(draw(rule_set, bench.decisions.counts, lit), alt="The rules as a tree")
-    with rules, st.container(height=560 if len(rule_set.rules) > 4 else "content", border=False, gap="xsmall"):
+        st.graphviz_chart(draw(rule_set, bench.decisions.counts, lit), alt="The rules as a tree", width="stretch")
+    with rules, st.container(height=560 if len(rule_set.rules) > 3 else "content", border=False, gap="xsmall"):
         notes = rule_notes(bench)
         for rule in rule_set.rules:
-            with st.container(border=True, horizontal=True, key=f"rule-{rule.id}"):
+            with st.container(border=True, horizontal=True, wrap=False, key=f"rule-{rule.id}"):
                 show_rule(rule, notes[rule.id])
                 choice = None if rule.id == lit else rule.id
                 st.button(

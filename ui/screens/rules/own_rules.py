@@ -17,7 +17,7 @@ def show(bench: Bench) -> None:
     st.markdown("Your own rules come first, in this order. The tree decides the pairs that they leave.")
     notes = rule_notes(bench)
     for place, rule in enumerate(bench.rule_set.expert_rules):
-        with st.container(border=True, horizontal=True):
+        with st.container(border=True, horizontal=True, wrap=False):
             show_rule(rule, notes[rule.id])
             st.button(
                 "Move up",

@@ -25,7 +25,7 @@ def show(bench: Bench, path: Path, steps: tuple[Step, ...], question: Question) 
     measure = question.measure
     below = [id for id, leaf in bench.rule_set.paths.items() if leaf.startswith(path)]
     with st.container(border=True, key=f"node-{path}", gap="xsmall"):
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, wrap=False):
             html(
                 '<p class="km-text"><b title="{}">{}</b><br><span class="km-quiet">Part of rules {}</span></p>',
                 measure.metric.exact,
