@@ -11,6 +11,7 @@ import numpy as np
 from benchmarks.paper import figure, published
 from benchmarks.paper.methods import METHODS
 from benchmarks.paper.protocol import SETS, Task
+from benchmarks.paper.synonyms import write_synonyms
 from benchmarks.paper.whole_job import whole_job_f1
 from benchmarks.sets import DATA
 from benchmarks.whole_job import FLOORS
@@ -54,6 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             figure.plot(thinned, options.draws, options.plot)
         if "whole-job" in parts:
             tasks = [Task(DATA / name, models) for name in FLOORS if name in (options.sets or FLOORS)]
+            tasks.append(Task(write_synonyms(Path(scratch) / "synonyms"), models))
             seeds = min(options.draws, 5)
             scores = ((name, [whole_job_f1(name, task, seeds) for task in tasks]) for name in methods or DEFAULTS)
             _print("The whole job: F1 with 100 labels", tasks, scores, {})
