@@ -8,6 +8,7 @@ import streamlit as st
 from engine.choices import ChoiceNeeded
 from engine.tables import Table
 from store.project import Project
+from ui.screens.hif_panel import hif_panel
 from ui.screens.parts import (
     act,
     choose,
@@ -47,6 +48,7 @@ def show() -> None:
         _next_step(visit, project, setup, workspace)
     if workspace:
         _lonely(workspace)
+    hif_panel(visit, project, workspace)
 
 
 def _table(visit: Visit, project: Project, side: Side) -> None:

@@ -17,6 +17,7 @@ from engine.writing import write_atomically
 from store import jobs
 from store.project import Project
 from ui.workflow.data import Setup, current_setup, save_pairing
+from ui.workflow.hif_job import update_training
 from ui.workflow.jobs import cancel_job, start_job
 from ui.workflow.users import User
 from ui.workflow.worker import Progress
@@ -72,6 +73,7 @@ def prepare_project(project: Project, progress: Progress, key: str) -> None:
     for old in project.subfolder("cache").glob("pool-*.npz"):
         old.unlink()
     write_atomically(cache_file(project, setup), buffer.getvalue())
+    update_training(project, User("Katmatch"), setup)
 
 
 def load_pool(path: Path, records: Records) -> Pool:

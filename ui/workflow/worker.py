@@ -13,6 +13,7 @@ from store.project import Project
 
 TASKS = {
     "prepare": "ui.workflow.preparing:prepare_project",
+    "hif": "ui.workflow.hif:train_project",
 }
 """Each is called with the project, a `Progress` and the job's arguments."""
 

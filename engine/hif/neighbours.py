@@ -1,0 +1,26 @@
+"""A record's nearest neighbours by HIF, to show what a model has learned."""
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.measures.registry import METRICS, Measure
+from engine.measures.scorer import compare
+from engine.pairs import Pairs
+from engine.records import Records
+
+MOST_SEARCHED = 10_000
+"""In a larger table, the search covers this many records spread over it, and the record's own candidates."""
+
+
+def nearest(
+    records: Records, candidates: Pairs, position: int, attribute: str | None, count: int = 8
+) -> tuple[Ints, Floats]:
+    """Positions and cosines, the closest first. With two tables they are records of the other one."""
+    span = records.spans[position < records.left_count]
+    spread = np.arange(span.start, span.stop, (span.stop - span.start) // (MOST_SEARCHED + 1) + 1)
+    own = np.concatenate([candidates.b[candidates.a == position], candidates.a[candidates.b == position]])
+    others = np.setdiff1d(np.union1d(spread, own), [position])
+    pairs = Pairs.of(np.full(len(others), position), others)
+    cosines = compare(records, [Measure(METRICS["hif_cosine"], attribute)], pairs)[0]
+    best = np.argsort(-cosines, kind="stable")[: min(count, np.isfinite(cosines).sum())]
+    return others[best], cosines[best]
