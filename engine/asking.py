@@ -7,9 +7,9 @@ from engine.labels import NO_LABELS, Labels
 from engine.pairs import NO_PAIRS, Pairs
 from engine.pool import Pool
 
-OPENING = (0.95, 0.05, 0.55, 0.35, 0.75, 0.25, 0.65, 0.45, 0.85, 0.15)
+OPENING = (0.95, 0.05, 0.55, 0.35, 0.75, 0.45, 0.65, 0.4, 0.6, 0.5)
 """Where the first pairs lie in the range of likeness, from unlike (0) to alike (1)."""
-VARIETY = 0.4
+VARIETY = 0.3
 
 
 def next_pair(pool: Pool, labels: Labels, passed: Pairs = NO_PAIRS, seed: int = 0) -> Pairs:

@@ -52,7 +52,7 @@ def _bands(decisions: Decisions, scorer: Scorer) -> tuple[Ints, Floats]:
     rank = np.empty(count, np.int64)
     rank[np.lexsort((-nearness, ~matched))] = np.arange(count)
     ends = np.concatenate([[0.75 * matched.sum()], matched.sum() + matches * np.append(0, 0.1 * 3.0 ** np.arange(14))])
-    hunch = np.concatenate([[0.97, 0.85], 0.3 / 2.6 ** np.arange(15)])
+    hunch = np.concatenate([[0.95, 0.8], 0.35 / 3.2 ** np.arange(15)])
     return np.searchsorted(ends, rank, "right"), hunch
 
 
@@ -73,7 +73,9 @@ def draw_sample(strata: Strata, decisions: Decisions, drawn: Pairs, count: int, 
     had = np.bincount(strata.of_pair[~free[:-1]], minlength=len(sizes))
     rule = np.zeros(len(sizes), int)
     rule[strata.of_pair] = decisions.rule
-    variance, taken = sizes**2.0 * strata.hunch * (1 - strata.hunch), had.copy()
+    # The matches serve both figures, and alone serve precision.
+    stake = np.where([one.verdict == "match" for one in decisions.rule_set.rules], 6, 1)[rule]
+    variance, taken = stake * sizes**2.0 * strata.hunch * (1 - strata.hunch), had.copy()
     for _ in range(min(count, int(free[:-1].sum()))):
         neglected = np.bincount(rule, taken)[rule] < 5
         worth = variance / ((taken + 0.1) * (taken + 1)) * np.where(neglected, 1e12, 1)

@@ -16,9 +16,9 @@ from engine.arrays import Floats
 from engine.labels import Labels
 from engine.pool import Pool
 
-SLIPS = 0.02
+SLIPS = 0.03
 """The share of labels expected to be wrong, which bounds what one mistake can do."""
-_STEEPNESS, _STEEPNESS_PULL, _BIAS_PULL = 4.0, 0.05, 0.001
+_STEEPNESS, _STEEPNESS_PULL, _BIAS_PULL = 4.0, 0.3, 0.001
 
 one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 """The guide's products are tiny. More BLAS threads only wait for each other: ten times slower on a busy machine."""

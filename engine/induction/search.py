@@ -17,7 +17,7 @@ from engine.measures.registry import Measure
 from engine.rules.tree import Node, Path, Question, Tree, depth, graft, monotone, nodes, simplified, walk, with_question
 
 BEAM = 3
-QUESTION_COST, EFFORT_COST = 0.0005, 0.00015
+QUESTION_COST, EFFORT_COST = 0.0004, 0.0001
 """What a question must earn, as a share of the matches, and more for each step of its measure's effort."""
 
 

@@ -327,7 +327,7 @@ METRICS = {
             "overall similarity",
             "{subject} and the rest of the record are {bound} similar overall",
             "Weighted mean of rare_letters and jaccard_words on the record, and of rare_letters, found_either, "
-            "numbers_either and codes on the attribute",
+            "jaccard_letters, numbers_either and codes on the attribute",
             effort=2,
             rival_by="overall similarity",
         ),

@@ -36,6 +36,11 @@ def overall(c: Comparison) -> Floats:
     """The mean of several views of this attribute and of the whole record. Their errors differ, so it beats each."""
     whole = c.on(None)
     views = [whole.take(overlap.rare_letters), whole.take(overlap.jaccard_words), c.take(overlap.rare_letters)]
-    views += [c.take(found.found_either), c.take(found.numbers_either), c.take(found.codes)]
-    weights = np.array([1, 1, 1, 1, 0.5, 0.25])
+    views += [
+        c.take(found.found_either),
+        c.take(overlap.jaccard_letters),
+        c.take(found.numbers_either),
+        c.take(found.codes),
+    ]
+    weights = np.array([1, 1, 1, 1, 0.5, 0.5, 0.5])
     return ratio(weights @ np.nan_to_num(views), weights @ ~np.isnan(views))
