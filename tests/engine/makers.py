@@ -1,0 +1,56 @@
+"""Small tables, scorers and random trees for the engine's tests."""
+
+from functools import cache
+
+import numpy as np
+import polars as pl
+from hypothesis import strategies as st
+
+from engine.asking import simulate
+from engine.attributes import Attribute
+from engine.labels import read_pairs
+from engine.learning import learn_rules, prepare
+from engine.measures.registry import offered_measures, parse_measure
+from engine.pool import build_pool
+from engine.reading import read_table
+from engine.rules.model import RuleSet, tree_rules
+from engine.rules.tree import Node, Question
+from engine.tables import make_table
+from tests.conftest import SAMPLES
+
+
+def table(**columns):
+    return make_table("table.csv", pl.DataFrame(columns, dict.fromkeys(columns, pl.String)))
+
+
+def attribute(name, type="short_text"):
+    return Attribute(name=name, left=(name,), right=(name,), type=type)
+
+
+@cache
+def sample(name):
+    """A shipped sample's pool, true matches, 80 labels and rules."""
+    folder = SAMPLES / name
+    right = read_table(folder / "right.csv") if (folder / "right.csv").exists() else None
+    scorer = prepare(read_table(folder / "left.csv"), right)
+    pool, truth = (
+        build_pool(scorer, offered_measures(scorer.records)),
+        read_pairs(folder / "matches.csv", scorer.records),
+    )
+    labels = simulate(pool, truth, 80)
+    return pool, truth, labels, learn_rules(pool, labels)
+
+
+MEASURES = [parse_measure(name) for name in ("rare_letters:a", "relative_difference:b", "rare_words.lead_both")]
+CUTS = [0.0, 0.1, 0.3, 0.72]
+verdicts = st.sampled_from(["match", "no_match", "review"])
+questions = st.builds(Question, st.sampled_from(MEASURES), st.sampled_from(CUTS), st.booleans())
+trees = st.recursive(verdicts, lambda below: st.builds(Node, questions, below, below), max_leaves=10)
+
+_POINTS = np.array([*CUTS, -0.1, 0.05, 0.2, 0.5, 0.9, np.nan], np.float32)
+GRID = {m.name: axis.ravel() for m, axis in zip(MEASURES, np.meshgrid(*[_POINTS] * 3), strict=True)}
+"""Every combination of values at, between and beyond the thresholds, and missing."""
+
+
+def rule_set_of(tree):
+    return RuleSet(task="link", rules=tree_rules(tree), attributes=(attribute("a"), attribute("b", "number")))

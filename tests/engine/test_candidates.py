@@ -1,0 +1,41 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from engine.asking import simulate
+from engine.decisions import decide
+from engine.learning import learn_rules, prepare
+from engine.measures.registry import offered_measures
+from engine.pool import build_pool
+from engine.tables import make_table
+from tests.engine.makers import sample, table
+
+
+@pytest.mark.parametrize("name", ["products", "people"])
+def test_candidates_keep_the_matches_and_little_else(name):
+    pool, truth, *_ = sample(name)
+    candidates = pool.scorer.candidates
+    assert (candidates.find(truth) >= 0).mean() > 0.98
+    assert len(candidates) < 30 * len(pool.scorer.records)
+    assert (np.diff(candidates.keys) > 0).all() and (candidates.a < candidates.b).all()
+
+
+def test_thousands_of_identical_records_all_get_a_bounded_number():
+    scorer = prepare(table(name=["acme widget"] * 5000 + ["other thing"]), None)
+    assert len(scorer.lonely) <= 1 and len(scorer.candidates) < 70 * 5000
+
+
+def test_shuffled_rows_with_fresh_ids_give_the_same_rules_and_matches():
+    pool, truth, _, rule_set = sample("products")
+    records = pool.scorer.records
+    fresh = [
+        make_table(
+            one.name, one.cells.sample(fraction=1, shuffle=True, seed=1).with_columns(pl.col("id").str.reverse())
+        )
+        for one in records.tables
+    ]
+    scorer, ids = prepare(*fresh), records.id_frame(truth).select(pl.all().str.reverse())
+    again = build_pool(scorer, offered_measures(scorer.records))
+    learned = learn_rules(again, simulate(again, scorer.records.locate(*ids, "truth"), 80))
+    assert learned.rules == rule_set.rules
+    assert decide(learned, scorer).counts == decide(rule_set, pool.scorer).counts

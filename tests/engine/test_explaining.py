@@ -1,0 +1,71 @@
+import numpy as np
+
+from engine import diagnosis, explaining
+from engine.decisions import decide
+from engine.labels import Labels
+from engine.measures.registry import parse_measure
+from engine.pairs import Pairs
+from engine.rules import editing
+from engine.rules.tree import Node, Question
+from tests.engine.makers import sample
+
+LETTERS = parse_measure("rare_letters")
+
+
+def simple_rules():
+    pool, _, _, learned = sample("products")
+    return pool.scorer, learned.with_tree(Node(Question(LETTERS, 0.6), "match", "no_match"))
+
+
+def test_why_gives_the_value_the_threshold_and_the_reversal_for_any_two_records():
+    scorer, rule_set = simple_rules()
+    pair = Pairs.of([0], [len(scorer.records) - 1])
+    assert scorer.candidates.find(pair)[0] == -1
+    why = explaining.explain(rule_set, scorer, pair)
+    (reading,) = why.readings
+    assert (why.rule.id, reading.threshold, reading.answer) == ("2", "60%", False)
+    assert (
+        why.reversal.startswith("Rule 1 would say match if") and f"were 60% rather than {reading.value}" in why.reversal
+    )
+
+
+def test_why_agrees_with_the_decisions():
+    pool, _, _, rule_set = sample("products")
+    decisions = decide(rule_set, pool.scorer)
+    for place in np.unique(decisions.rule, return_index=True)[1]:
+        why = explaining.explain(rule_set, pool.scorer, decisions.pairs[[place]])
+        assert why.rule == rule_set.rules[decisions.rule[place]] and "would say" in why.reversal
+
+
+def test_borderline_examples_lie_nearer_the_threshold_than_typical_ones():
+    scorer, rule_set = simple_rules()
+    typical, borderline = explaining.examples(decide(rule_set, scorer), scorer, "1")
+    values = scorer.on_candidates([LETTERS])[LETTERS.name]
+    assert values[borderline].min() >= 0.6 and values[borderline].max() < values[typical].min()
+
+
+def test_idle_rules_are_told_apart():
+    scorer, rule_set = simple_rules()
+    rule_set = editing.add_rule(rule_set, "review", [(Question(LETTERS, 0.5), True)])
+    rule_set = editing.add_rule(rule_set, "match", [(Question(LETTERS, 1.5), True)])
+    idle = explaining.idle_rules(decide(rule_set, scorer), scorer)
+    assert idle.keys() == {"E2", "1"} and "never fires" in idle["E2"] and "rule E1 decides" in idle["1"]
+
+
+def test_a_shifted_share_is_reported():
+    scorer, rule_set = simple_rules()
+    shares = decide(rule_set, scorer).shares
+    assert explaining.shifts(decide(rule_set.changed(shares=shares), scorer)) == []
+    (shift,) = explaining.shifts(decide(rule_set.changed(shares=shares | {"1": shares["1"] / 3}), scorer))
+    assert shift.startswith("Rule 1 has shifted")
+
+
+def test_a_wrong_label_is_the_first_suspect():
+    pool, _, labels, _ = sample("products")
+    assert labels.match[0]
+    assert diagnosis.suspects(pool, Labels(labels.pairs, np.r_[False, labels.match[1:]]))[0] == 0
+
+
+def test_later_labels_change_less():
+    pool, _, labels, _ = sample("products")
+    assert diagnosis.change(pool, labels) < diagnosis.change(pool, labels[:20])

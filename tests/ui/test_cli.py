@@ -1,0 +1,138 @@
+"""The command line, through its own entry point."""
+
+import json
+import sys
+
+import polars as pl
+import pytest
+
+from engine.rules.files import to_json
+from tests.conftest import DATA, SAMPLES, katmatch
+from ui.cli import main
+from ui.workflow.approving import approve_set
+
+LEFT, RIGHT, TRUTH = (SAMPLES / "products" / f"{name}.csv" for name in ("left", "right", "matches"))
+
+
+@pytest.fixture
+def run(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["katmatch", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed.err if status else printed.out + printed.err
+
+    return run
+
+
+@pytest.fixture
+def approved(desk, workspace, tmp_path):
+    approve_set(desk, workspace, "")
+    (path := tmp_path / "approved.json").write_text(to_json(desk.version.rule_set), encoding="utf-8")
+    return path
+
+
+def read(path):
+    return pl.read_csv(path, infer_schema=False)
+
+
+def f1(printed):
+    return float(printed.split()[-1])
+
+
+def test_linking_from_files_to_a_score(run, tmp_path):
+    run("learn", LEFT, RIGHT, "--simulate", TRUTH, "--budget", 60, "--out", "rules.json")
+    assert json.loads((tmp_path / "rules.json").read_bytes())["status"] == "draft"
+    assert "Rule 1: Match if" in run("rules", "rules.json")
+    assert "is a draft" in run("apply", "rules.json", LEFT, RIGHT, "--out", "m.csv", status=2)
+    run("apply", "rules.json", LEFT, RIGHT, "--out", "m.csv", "--draft", "--clusters", "c.csv")
+    assert read("m.csv").columns == ["left_id", "right_id", "rule"]
+    assert read("c.csv").shape == (1300, 3) and read("c.csv").columns == ["table", "id", "cluster"]
+    assert f1(run("evaluate", "m.csv", TRUTH)) > 0.85
+
+
+def test_deduplicating_from_files_to_a_score(run):
+    people, truth = SAMPLES / "people" / "left.csv", SAMPLES / "people" / "matches.csv"
+    run("learn", people, "--simulate", truth, "--budget", 60, "--out", "rules.json")
+    run("apply", "rules.json", people, "--out", "m.parquet", "--draft", "--clusters", "c.csv")
+    assert f1(run("evaluate", "m.parquet", truth)) > 0.9 and f1(run("evaluate", "c.csv", truth)) > 0.9
+
+
+def test_labelled_and_listed_pairs_need_not_be_candidates(run, tmp_path):
+    true = read(TRUTH).head(30)
+    labels = pl.concat(
+        [true.with_columns(label=pl.lit("Yes")), true.with_columns(pl.col("right_id").reverse(), label=pl.lit("0"))]
+    )
+    labels.with_columns(note=pl.lit("ignored")).write_csv("labels.csv")
+    assert "60 labels" in run("learn", LEFT, RIGHT, "--labels", "labels.csv", "--method", "id3", "--out", "rules.json")
+    run("apply", "rules.json", LEFT, RIGHT, "--draft", "--pairs", "labels.csv", "--out", "m.csv")
+    assert read("m.csv").drop("rule").rows() == [
+        (a, b, "1" if label == "Yes" else "0") for a, b, label in labels.rows()
+    ]
+
+
+def test_approved_rules_run_until_they_are_edited(run, approved):
+    assert "shifted" not in run("apply", approved, LEFT, RIGHT, "--out", "m.csv")
+    assert run("rules", approved).startswith("Approved by Expert")
+    document = json.loads(approved.read_bytes())
+    document["rules"][0]["verdict"] = "review"
+    approved.write_text(json.dumps(document))
+    assert "edited since its approval" in run("apply", approved, LEFT, RIGHT, "--out", "m.csv", status=2)
+    assert "to review" in run("apply", approved, LEFT, RIGHT, "--out", "m.csv", "--draft", "--review", "r.csv")
+    assert set(read("r.csv")["rule"]) == {"1"}
+
+
+def test_apply_says_when_shares_have_shifted(run, approved):
+    read(RIGHT).join(read(TRUTH), left_on="id", right_on="right_id", how="anti").write_csv("strangers.csv")
+    assert "has shifted" in run("apply", approved, LEFT, "strangers.csv", "--out", "m.csv")
+
+
+def test_inspect(run):
+    assert "600 records" in run("inspect", LEFT)
+    assert ",90.99," in run("inspect", RIGHT, "--values").splitlines()[1]
+
+
+LEARN = ["learn", LEFT, RIGHT, "--out", "out", "--labels", "bad.csv"]
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "message"),
+    [
+        (b"", ["inspect", "bad.csv"], "bad.csv is empty"),
+        (b"", ["inspect", "absent.csv"], "Could not read absent.csv"),
+        (b"PK\x03\x04 not a workbook", ["inspect", "bad.csv"], "bad.csv"),
+        (b"id,name\n7,a\n7,b\n", ["inspect", "bad.csv"], "--number-rows"),
+        (b"left_id,right_id,label\nA11228,nobody,1\n", LEARN, "unknown id(s) in right_id: “nobody”"),
+        (b"left_id,right_id,label\nA11228,B11139,1\n", LEARN, "label some non-matches too"),
+        (b"left_id,right_id,label\nA11228,B11139,perhaps\n", LEARN, "“perhaps”"),
+        (b"left_id,right_id,label\nA11228,B11139,1\nA11228,B11139,0\n", LEARN, "both as a match and as no match"),
+        (b"a,b\n1,2\n", LEARN, "no column “left_id”"),
+        (b"", LEARN[:-2], "either --labels FILE or --simulate"),
+        (b"{", ["rules", "bad.csv"], "not valid JSON"),
+        (b"id,colour\n1,red\n", ["apply", "approved.json", LEFT, "bad.csv", "--out", "out"], "no column “title”"),
+        (b"", ["apply", "approved.json", LEFT, "--out", "out"], "Give the right table too"),
+        (b"kept", ["apply", "approved.json", LEFT, "bad.csv", "--out", "bad.csv"], "would replace"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_nothing(run, approved, tmp_path, content, arguments, message):
+    (tmp_path / "bad.csv").write_bytes(content)
+    error = run(*arguments, status=2).splitlines()[-1]
+    assert error.startswith("Error: ") and message in error
+    assert (tmp_path / "bad.csv").read_bytes() == content and not (tmp_path / "out").exists()
+
+
+def test_a_mistake_has_no_traceback_in_a_real_process():
+    done = katmatch("rules", "absent.json")
+    assert (done.returncode, done.stdout) == (2, "") and len(done.stderr.splitlines()) == 1
+
+
+@pytest.mark.skipif(not (DATA / "dblp-acm").exists(), reason="needs the public benchmark sets")
+def test_a_public_set(run):
+    left, right, truth = (DATA / "dblp-acm" / f"{name}.csv" for name in ("left", "right", "matches"))
+    run("learn", left, right, "--simulate", truth, "--budget", 100, "--out", "rules.json")
+    run("apply", "rules.json", left, right, "--out", "m.csv", "--draft")
+    assert f1(run("evaluate", "m.csv", truth)) > 0.98

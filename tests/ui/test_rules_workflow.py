@@ -1,0 +1,92 @@
+from dataclasses import replace
+
+import pytest
+
+from engine.errors import KatmatchError
+from engine.rules import editing
+from engine.rules.files import from_json, is_signed, to_json
+from engine.rules.tree import nodes
+from store import versions
+from tests.conftest import EXPERT, SAMPLES, label_truthfully, true_pairs
+from ui.workflow import approving, checking, labelling, results, rules
+from ui.workflow.label_book import label_book
+
+
+def nudge(desk):
+    """Moves the deepest threshold, and returns its path."""
+    rule_set = desk.version.rule_set
+    path, node = max(nodes(rule_set.tree).items(), key=lambda item: len(item[0]))
+    rules.edit(
+        desk, editing.set_question(rule_set, path, replace(node.question, threshold=node.question.threshold + 0.05))
+    )
+    return path
+
+
+def test_an_edit_starts_a_draft_in_which_only_untouched_rules_stay_approved(desk, workspace):
+    approving.approve_set(desk, workspace, "Fine.")
+    approved = desk.version
+    assert is_signed(from_json(to_json(approved.rule_set), "file")) and sum(
+        approved.rule_set.shares.values()
+    ) == pytest.approx(1, abs=1e-4)
+    path = nudge(desk)
+    draft = desk.version.rule_set
+    untouched = {id for id, leaf in draft.paths.items() if not leaf.startswith(path)}
+    assert draft.status == "draft" and untouched and rules.standing(desk.project, draft).keys() == untouched
+    assert versions.latest(desk.project, "approved") == approved
+
+
+def test_the_export_holds_no_records_values(desk, workspace):
+    approving.approve_set(desk, workspace, "")
+    document = to_json(desk.version.rule_set)
+    assert not any(value in document for value in [*workspace.records.ids, *workspace.records.values[0]])
+
+
+def test_a_rejected_rules_pairs_go_to_review(desk, workspace):
+    count = workspace.decisions(desk.version.rule_set).counts["1"]
+    approving.reject_rule(desk, "1", "Too loose.")
+    approving.approve_set(desk, workspace, "")
+    rule_set = desk.version.rule_set
+    assert len(results.outcome(workspace, rule_set, with_labels=False).review.pairs) == count
+    assert [(a.decision, a.comment) for a in rule_set.approvals if a.rule == "1"] == [("rejected", "Too loose.")]
+
+
+def test_learning_again_replaces_untouched_rules_but_never_an_experts_edits(desk, workspace):
+    label_truthfully(workspace, EXPERT, SAMPLES / "products", 5)
+    rules.learn(desk, workspace)
+    assert desk.version.rule_set.learning.labels == 65 and rules.proposal(desk.project) is None
+    rules.edit(desk, editing.add_rule(desk.version.rule_set, "review", desk.version.rule_set.rules[0].steps))
+    nudge(desk)
+    edited = desk.version
+    rules.learn(desk, workspace)
+    assert versions.head(desk.project) == edited
+    proposed = rules.proposal(desk.project).rule_set
+    rules.settle_proposal(desk, adopt=True)
+    assert (desk.version.rule_set.tree, desk.version.rule_set.expert_rules) == (
+        proposed.tree,
+        edited.rule_set.expert_rules,
+    )
+
+
+def test_check_and_test_labels_train_nothing(desk, workspace):
+    before, truth = label_book(workspace).training, true_pairs(SAMPLES / "products")
+    checking.draw_more(workspace, EXPERT, desk.version, 30)
+    while len(pair := checking.pair_to_check(workspace, EXPERT)):
+        given = "match" if workspace.records.id_frame(pair).row(0) in truth else "no_match"
+        labelling.answer(workspace, EXPERT, pair, given, "check")
+    assert (label_book(workspace).training.pairs.keys == before.pairs.keys).all()
+    figures = checking.figures(workspace, desk.version.rule_set)
+    assert (figures.checked, figures.tuned) == (30, False)
+    nudge(desk)
+    assert checking.figures(workspace, desk.version.rule_set).tuned
+
+    left, right = workspace.records.id_frame(before.pairs[:1]).row(0)
+    labelling.import_labels(workspace, EXPERT, "test.csv", f"left_id,right_id,label\n{left},{right},1".encode(), "test")
+    assert (label_book(workspace).training.pairs.keys == before.pairs[1:].keys).all()
+
+
+def test_a_bad_import_leaves_the_rules_alone(desk):
+    before = desk.version
+    renamed = to_json(before.rule_set).replace('"title"', '"headline"')
+    with pytest.raises(KatmatchError, match="no column “headline”"):
+        rules.import_rules(desk, {"rules.json": renamed.encode()})
+    assert versions.head(desk.project) == before
