@@ -5,15 +5,16 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
 from engine.errors import KatmatchError
-from store.project import DATABASE, Project
+from store.project import DATABASE, Project, disk_problem
 
 LONGEST_NAME = 100
+NEW, DELETED = ".katmatch-new-{}", ".katmatch-deleted-{}"
 
 
 def home() -> Path:
@@ -22,8 +23,11 @@ def home() -> Path:
 
 def project_keys() -> list[str]:
     """The most recently changed first."""
-    files = sorted(home().glob(f"[!.]*/{DATABASE}"), key=lambda file: file.stat().st_mtime, reverse=True)
-    return [file.parent.name for file in files]
+    changed = {}
+    for file in home().glob(f"[!.]*/{DATABASE}"):
+        with suppress(FileNotFoundError):  # Deleted this moment.
+            changed[file.parent.name] = file.stat().st_mtime
+    return sorted(changed, key=changed.__getitem__, reverse=True)
 
 
 def open_project(key: str) -> Project:
@@ -40,8 +44,7 @@ def create_project(name: str) -> Project:
         raise KatmatchError(f"Give the project a name of at most {LONGEST_NAME} characters.")
     key = new_key(name)
     with building(key) as project:
-        (project.folder / DATABASE).touch()
-        project.migrate()
+        project.create_database()
         project.save_settings(name=name)
     return open_project(key)
 
@@ -53,16 +56,21 @@ def new_key(name: str) -> str:
 @contextmanager
 def building(key: str) -> Iterator[Project]:
     """A hidden, private folder that becomes the project `key` only if the block ends well."""
-    folder = home() / f".new-{key}"
+    folder = home() / NEW.format(key)
     try:
         folder.mkdir(mode=0o700, parents=True)
         yield Project(folder)
         folder.rename(home() / key)
     except OSError as error:
-        raise KatmatchError(f"Could not make a project in {home()}: {error.strerror}.") from error
+        raise KatmatchError(f"Could not make a project in {home()}: {disk_problem(error)}.") from error
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
 def delete_project(project: Project) -> None:
-    shutil.rmtree(project.folder.rename(project.folder.with_name(f".deleted-{project.key}")))
+    """It goes whole, by a rename. Whatever of its files is left after that is swept up later."""
+    try:
+        hidden = project.folder.rename(project.folder.with_name(DELETED.format(project.key)))
+    except OSError as error:
+        raise KatmatchError(f"Could not delete project {project.key}: {error.strerror}.") from error
+    shutil.rmtree(hidden, ignore_errors=True)

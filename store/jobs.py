@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import psutil
 
+from engine.errors import KatmatchError
 from store.project import Project, append
 
 Status = Literal["running", "done", "failed", "cancelled"]
@@ -71,8 +72,11 @@ def latest_job(project: Project, kind: str) -> Job | None:
     with project.reading() as db:
         job = next(map(_job, db.query("SELECT * FROM jobs WHERE kind = ? ORDER BY id DESC LIMIT 1", [kind])), None)
     if job and job.status == "running" and not job.process:
-        message = "It stopped before it finished, perhaps for lack of memory or in a restart."
-        died = update_job(project, job.id, status="failed", message=message)
+        message = "It stopped before it finished: in a restart, or for lack of memory or disk space."
+        try:
+            died = update_job(project, job.id, status="failed", message=message)
+        except KatmatchError as error:  # A full disk, which kept the job from saying so too.
+            died, message = True, str(error)
         return replace(job, status="failed", message=message) if died else latest_job(project, kind)
     return job
 

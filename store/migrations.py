@@ -44,3 +44,6 @@ def m001_projects(db: Database) -> None:
             status TEXT NOT NULL CHECK (status IN ('running', 'done', 'failed', 'cancelled')),
             progress REAL NOT NULL, message TEXT NOT NULL, details TEXT NOT NULL,
             pid INTEGER NOT NULL, started REAL NOT NULL, {_WHO_AND_WHEN})""")
+
+
+MIGRATION_NAMES = tuple(one.name for one in migrations.pending(Database(memory=True)))

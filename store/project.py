@@ -1,5 +1,6 @@
 """One project's folder, and the transactions on its database."""
 
+import errno
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -12,12 +13,13 @@ from typing import Any
 from sqlite_utils import Database
 
 from engine.errors import KatmatchError
-from store.migrations import migrations
+from store.migrations import MIGRATION_NAMES, migrations
 
 DATABASE = "project.db"
 
+DISK_FULL = "the disk is full. Free some space and try again; all that was saved before is safe"
 _ADVICE = {
-    sqlite3.SQLITE_FULL: "the disk is full. Free some space and try again; all that was saved before is safe",
+    sqlite3.SQLITE_FULL: DISK_FULL,
     sqlite3.SQLITE_IOERR: "the disk failed or is full. Free some space and try again; all that was saved is safe",
     sqlite3.SQLITE_BUSY: "another program is holding it. Try again in a moment",
     sqlite3.SQLITE_CANTOPEN: "it is gone, or the disk is full. The project may have been deleted",
@@ -42,7 +44,10 @@ class Project:
 
     def subfolder(self, name: str) -> Path:
         """`tables` and `models` hold the user's work. `cache` can be deleted at any time."""
-        (self.folder / name).mkdir(exist_ok=True)
+        try:
+            (self.folder / name).mkdir(exist_ok=True)
+        except OSError as error:
+            raise KatmatchError(f"Could not write to project {self.key}: {disk_problem(error)}.") from error
         return self.folder / name
 
     @contextmanager
@@ -66,12 +71,20 @@ class Project:
             yield db
             db.conn.execute("COMMIT")
 
+    def create_database(self, schema: int | None = None) -> None:
+        """`schema` counts the migrations to apply. By default, all."""
+        (self.folder / DATABASE).touch()
+        with self.reading() as db:
+            migrations.apply(db, stop_before=MIGRATION_NAMES[schema:] if schema else None)
+
     def migrate(self) -> None:
         with self.reading() as db:
-            known = {one.name for one in migrations.pending(Database(memory=True))}
-            if {one.name for one in migrations.applied(db)} - known:
+            applied = {one.name for one in migrations.applied(db)}
+            if not applied:
+                raise KatmatchError(f"{self.key} is no Katmatch project, or is damaged. Restore it from an archive.")
+            if applied - set(MIGRATION_NAMES):
                 raise KatmatchError(f"Project {self.key} was saved by a newer Katmatch. Upgrade to open it.")
-            if migrations.pending(db):
+            if len(applied) < len(MIGRATION_NAMES):
                 migrations.apply(db)
 
     def setting(self, key: str, default: Any = None) -> Any:
@@ -84,6 +97,10 @@ class Project:
             db.conn.executemany(
                 "REPLACE INTO settings VALUES (?, ?)", [(k, json.dumps(v)) for k, v in settings.items()]
             )
+
+
+def disk_problem(error: OSError) -> str:
+    return DISK_FULL if error.errno in (errno.ENOSPC, errno.EDQUOT) else str(error.strerror or error)
 
 
 def append(db: Database, table: str, author: str, **columns: Any) -> int:

@@ -100,6 +100,12 @@ def _who(visit: Visit) -> None:
     def rename(name: str) -> None:
         visit.user = replace(visit.user, name=name.strip() or visit.user.name)
 
+    if visit.signed_in:
+        with st.container(width="content"):
+            text(f"{visit.user.name} · {visit.user.role}", quiet=True)
+        st.button("Sign out", type="tertiary", icon=":material/logout:", on_click=st.logout)
+        return
+    st.caption("Working as", help="This name is recorded with your labels, edits and approvals.", width="content")
     key = showing("name", visit.user.name)
     st.text_input(
         "Your name",
