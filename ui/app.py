@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import streamlit as st
 
-from ui.screens import data, label, projects, results, rules, session
+from ui.screens import compare, data, label, projects, results, rules, session
 from ui.screens.parts import guarded
 
 st.set_page_config("Katmatch", str(files("assets") / "icon.svg"), layout="wide")
@@ -19,6 +19,7 @@ visit.pages = {
         ("Data", "table", data.show),
         ("Label", "rule", label.show),
         ("Rules", "account_tree", rules.show),
+        ("Compare", "compare_arrows", compare.show),
         ("Results", "download", results.show),
     )
 }

@@ -9,11 +9,12 @@ import typer
 
 from engine.choices import ChoiceNeeded
 from engine.errors import KatmatchError
-from ui.commands import apply, evaluate, inspect, learn, rules, serve
+from ui.commands import apply, evaluate, inspect, kaer, learn, rules, serve
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (serve.serve, inspect.inspect, learn.learn, rules.rules, apply.apply, evaluate.evaluate):
     app.command()(command)
+app.add_typer(kaer.app, name="kaer")
 
 
 @app.callback(invoke_without_command=True)

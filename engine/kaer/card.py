@@ -13,6 +13,7 @@ from engine.attributes import Attribute
 from engine.errors import KatmatchError
 from engine.kaer.knowledge.augment import Knowledge
 from engine.kaer.settings import Settings
+from engine.tables import ReadOptions
 
 CARD_FILE = "kaer.json"
 
@@ -25,12 +26,23 @@ class Card(BaseModel):
     settings: Settings
     knowledge: Knowledge
     attributes: tuple[Attribute, ...]
-    id_columns: tuple[str | None, ...]
+    reading: tuple[ReadOptions, ...]
+    """For each table, the choices made in reading it."""
     labels: int
     guessed: int
     """Pairs whose answer was the guide's guess. With any, KAER and the rules are not independent."""
     copies: int
     """Pairs made of a record and a corrupted copy."""
+
+    @property
+    def summary(self) -> str:
+        sources = (self.labels, "labels"), (self.guessed, "of the guide's guesses"), (self.copies, "altered copies")
+        return f"It learned from {' and '.join(f'{count:,} {what}' for count, what in sources if count)}."
+
+    def require_tables(self, count: int) -> None:
+        if count != len(self.reading):
+            need = "two tables. Give the right table too" if count == 1 else "one table. Leave out the right table"
+            raise KatmatchError(f"This model was trained on {need}.")
 
 
 def read_card(folder: Path) -> Card:

@@ -1,18 +1,20 @@
 """Trains, saves, loads and asks KAER: records and labels in, probabilities out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.arrays import Floats
+import polars as pl
+
 from engine.kaer.card import CARD_FILE, Card, read_card
 from engine.kaer.knowledge.augment import Augmenter
 from engine.kaer.knowledge.wikidata import WikidataAccess
+from engine.kaer.opinions import THRESHOLD
 from engine.kaer.options import TrainOptions, choose_settings, is_latin
 from engine.kaer.settings import Progress, part, silent
-from engine.kaer.warm_start import paired_entries, plan_syllabus, pool_for
+from engine.kaer.warm_start import Syllabus, paired_entries, plan_syllabus, pool_for
 from engine.labels import Labels
 from engine.pairs import NO_PAIRS, Pairs
 from engine.pool import Pool
@@ -28,17 +30,23 @@ class Kaer:
     matcher: "Matcher"
     augmenter: Augmenter
 
-    def probabilities(self, records: Records, pairs: Pairs, progress: Progress = silent) -> Floats:
-        """`records` must be lined up by the card's attributes."""
-        lookup = 0.2 if self.augmenter.sources else 0.0
-        entries = paired_entries(pairs, partial(self.augmenter.entries, records, progress=part(progress, 0, lookup)))
-        return self.matcher.probabilities(*entries, part(progress, lookup, 1))
+    def decide(
+        self, records: Records, pairs: Pairs, progress: Progress = silent, *, explain: bool = False
+    ) -> pl.DataFrame:
+        """Each pair's `probability` and `match`. `records` must be lined up by the card's attributes.
 
-    def as_read(self, records: Records, pairs: Pairs) -> list[tuple[str, str]]:
-        """The augmented text of each pair's two records, as far as it fitted."""
-        entries, places = paired_entries(pairs, partial(self.augmenter.entries, records))
+        `explain` adds `text_1` and `text_2`: the two records' augmented text, as far as it fitted.
+        """
+        lookup = 0.2 if self.augmenter.sources else 0.0
+        entries_of = partial(self.augmenter.entries, records, progress=part(progress, 0, lookup))
+        entries, places = paired_entries(pairs, entries_of)
+        chances = self.matcher.probabilities(entries, places, part(progress, lookup, 1)).astype(float).round(5)
+        decided = pl.DataFrame({"probability": chances, "match": (chances >= THRESHOLD).astype("int8")})
+        if not explain:
+            return decided
         tokens = self.matcher.reader.tokenise(entries)
-        return [self.matcher.reader.as_read(tokens[a], tokens[b]) for a, b in places.tolist()]
+        texts = [self.matcher.reader.as_read(tokens[a], tokens[b]) for a, b in places.tolist()]
+        return decided.hstack(pl.DataFrame(texts, {"text_1": pl.String, "text_2": pl.String}, orient="row"))
 
     def save(self, folder: Path) -> None:
         self.matcher.save(folder)
@@ -54,8 +62,12 @@ def train_kaer(
     unseen: Pairs = NO_PAIRS,
     pool: Callable[[], Pool] | None = None,
     progress: Progress = silent,
-) -> Kaer:
-    """No pair of `unseen` is learned from. `pool` is asked only for a warm start; without it, one is built."""
+) -> tuple[Kaer, Syllabus]:
+    """The model, and what it learned from. No pair of `unseen` is among that.
+
+    `pool` is asked only for a warm start. Without it, one is built.
+    """
+    labels.require_both_kinds()
     progress(0, "Choosing pairs to learn from")
     pool = cache(pool or partial(pool_for, records, options.seed))
     syllabus = plan_syllabus(labels, pool, options.warm_start, options.warm_pairs, unseen, options.seed)
@@ -71,12 +83,12 @@ def train_kaer(
         settings=matcher.settings,
         knowledge=augmenter.knowledge,
         attributes=records.attributes,
-        id_columns=tuple(table.id_column for table in records.tables),
+        reading=tuple(replace(table.options, encoding=None) for table in records.tables),
         labels=len(syllabus.labels),
         guessed=len(syllabus.guessed),
         copies=2 * len(syllabus.lookalikes),
     )
-    return Kaer(card, matcher, augmenter)
+    return Kaer(card, matcher, augmenter), syllabus
 
 
 def load_kaer(folder: Path, access: WikidataAccess | None = None, cache: Path | None = None) -> Kaer:

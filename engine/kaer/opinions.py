@@ -1,7 +1,7 @@
 """Which candidates KAER scores when there are too many for all, and what its opinions say about the rules."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from engine.arrays import Bools, Floats, Ints
 from engine.decisions import first_rule, holds
 from engine.pairs import Pairs
 from engine.rules.model import RuleSet
-from engine.rules.tree import Node, Path, Question, nodes, walk, with_question
+from engine.rules.tree import Node, Path, Tree, leaves, nodes, walk
 
 THRESHOLD = 0.5
 """KAER says “match” from this probability up."""
@@ -93,15 +93,19 @@ def disagreements(opinions: Opinions, rule_set: RuleSet, rule: Ints) -> Ints:
 
 def suggest_threshold(opinions: Opinions, rule_set: RuleSet, path: Path, values: Values) -> float | None:
     """The threshold at this node under which the rules would agree best with KAER. None if no scored pair says."""
-    question, count = nodes(rule_set.tree)[path].question, len(opinions.pairs)
+    node, count = nodes(rule_set.tree)[path], len(opinions.pairs)
+    question = node.question
     sign, measured = question.measure.sign, values[question.measure.name]
+    here = holds(next(steps for at, steps, _ in walk(rule_set.tree) if at == path), values, count) & ~np.isnan(measured)
+    for rule in rule_set.expert_rules:
+        here &= ~holds(rule.steps, values, count)
 
-    def matches_with(asked: Question) -> Bools:
-        changed = rule_set.with_tree(with_question(rule_set.tree, path, asked))
-        return rules_say(changed, first_rule(changed.rules, values, count))[0]
+    def matched(branch: Tree) -> Ints:
+        ways = (holds(steps, values, count) for steps, verdict in leaves(branch).values() if verdict == "match")
+        return sum(ways, np.zeros(count, np.int64))
 
-    if_yes, if_no = (matches_with(replace(question, threshold=sign * far)) for far in (-1e30, 1e30))
-    gain = opinions.weights * (if_yes.astype(int) - if_no) * np.where(opinions.match, 1, -1)
+    # How much better the rules agree with KAER when a pair answers yes than when it answers no.
+    gain = opinions.weights * here * (matched(node.yes) - matched(node.no)) * np.where(opinions.match, 1, -1)
     if question.measure.metric.unit == "yes_no" or not gain.any():
         return None
     cuts, place = np.unique(sign * measured[gain != 0].astype(np.float64).round(4), return_inverse=True)

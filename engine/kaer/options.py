@@ -24,7 +24,7 @@ class TrainOptions(BaseModel):
     learning_rate: float | None = Field(None, gt=0, le=1)
     max_length: int | None = Field(None, ge=16)
     warm_start: WarmStart = "guide"
-    warm_pairs: int = Field(3000, ge=0)
+    warm_pairs: int = Field(2000, ge=0)
     seed: int = Field(0, ge=0, lt=2**32)
 
 
@@ -33,7 +33,11 @@ def choose_settings(options: TrainOptions, *, latin: bool = True) -> Settings:
 
     gpu = best_device().type == "cuda"
     encoder = options.encoder or default_encoder(gpu=gpu, latin=latin)
-    defaults = settings_for(encoder, width=load_config(encoder).hidden_size, gpu=gpu)
+    return with_options(options, encoder, width=load_config(encoder).hidden_size, gpu=gpu)
+
+
+def with_options(options: TrainOptions, encoder: str, *, width: int, gpu: bool) -> Settings:
+    defaults = settings_for(encoder, width=width, gpu=gpu)
     return replace(defaults, **options.model_dump(exclude={"encoder", "warm_start", "warm_pairs"}, exclude_none=True))
 
 

@@ -25,7 +25,7 @@ class Settings:
     max_length: int = 256
     batch_size: int = 16
     learning_rate: float = 1e-4
-    epochs: int = 8
+    epochs: int = 5
     seed: int = 0
 
 

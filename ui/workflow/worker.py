@@ -14,6 +14,7 @@ from store.project import Project
 TASKS = {
     "prepare": "ui.workflow.preparing:prepare_project",
     "hif": "ui.workflow.hif:train_project",
+    "kaer": "ui.workflow.kaer.tasks:run",
 }
 """Each is called with the project, a `Progress` and the job's arguments."""
 

@@ -1,24 +1,13 @@
 import pytest
 
 from engine.kaer.settings import PAPER_ENCODER, SMALL_ENCODER
+from tests.engine.kaer.tiny import tiny_encoder
 
 
 @pytest.fixture(scope="session")
 def tiny_encoders(tmp_path_factory):
-    """Untrained two-layer encoders with the real tokenizers, in folders, by family."""
-    import torch
-    import transformers
-
-    folders = {}
-    for family, name in (("bert", SMALL_ENCODER), ("roberta", PAPER_ENCODER)):
-        shape = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "num_hidden_layers": 2}
-        config = transformers.AutoConfig.from_pretrained(name, initializer_range=0.2, **shape)
-        folder = tmp_path_factory.mktemp(family)
-        torch.manual_seed(0)
-        transformers.AutoModel.from_config(config).save_pretrained(folder)
-        transformers.AutoTokenizer.from_pretrained(name).save_pretrained(folder)
-        folders[family] = str(folder)
-    return folders
+    names = {"bert": SMALL_ENCODER, "roberta": PAPER_ENCODER}
+    return {family: tiny_encoder(name, tmp_path_factory.mktemp(family)) for family, name in names.items()}
 
 
 @pytest.fixture(scope="session")

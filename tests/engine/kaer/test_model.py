@@ -27,8 +27,8 @@ def test_the_small_encoder_learns(products):
     labels, held_out = balanced(truth, 0, 32), balanced(truth, 32, 62)
     # It is taught the opposite of the truth, which it cannot have brought from pretraining.
     options = TrainOptions(encoder=SMALL_ENCODER, warm_start="none", epochs=3, batch_size=8, max_length=40)
-    kaer = train_kaer(records, Labels(labels.pairs, ~labels.match), Augmenter(Knowledge()), options)
-    assert ((kaer.probabilities(records, held_out.pairs) < 0.5) == held_out.match).mean() > 0.75
+    kaer, _ = train_kaer(records, Labels(labels.pairs, ~labels.match), Augmenter(Knowledge()), options)
+    assert (kaer.decide(records, held_out.pairs)["match"].to_numpy() != held_out.match).mean() > 0.75
 
 
 def test_a_saved_model_predicts_the_same(products, tiny_encoders, tmp_path):
@@ -38,7 +38,7 @@ def test_a_saved_model_predicts_the_same(products, tiny_encoders, tmp_path):
     options = TrainOptions(
         encoder=tiny_encoders["bert"], prompting="constrained", epochs=1, warm_start="both", warm_pairs=40
     )
-    kaer = train_kaer(
+    kaer, _ = train_kaer(
         records,
         labels,
         Augmenter(knowledge),
@@ -51,9 +51,9 @@ def test_a_saved_model_predicts_the_same(products, tiny_encoders, tmp_path):
     loaded = load_kaer(tmp_path / "model")
     assert loaded.card == kaer.card
     assert (loaded.card.labels, loaded.card.guessed, loaded.card.copies) == (30, 30, 10)
-    assert loaded.probabilities(records, labels.pairs).tolist() == kaer.probabilities(records, labels.pairs).tolist()
-    assert loaded.as_read(records, labels.pairs)[0][0].startswith("COL name product VAL ")
-    assert len(loaded.probabilities(records, labels.pairs[:0])) == 0
+    assert loaded.decide(records, labels.pairs).equals(kaer.decide(records, labels.pairs))
+    assert loaded.decide(records, labels.pairs, explain=True)["text_1"][0].startswith("COL name product VAL ")
+    assert loaded.decide(records, labels.pairs[:0], explain=True).shape == (0, 4)
     assert {path.suffix for path in (tmp_path / "model").iterdir()} == {".json", ".safetensors"}
     assert reported == sorted(reported)
     assert reported[-1] == pytest.approx(1)

@@ -5,6 +5,7 @@ import streamlit as st
 from engine.rules.editing import differences
 from engine.rules.model import RuleSet
 from store import versions
+from ui.screens.compare import on_rules
 from ui.screens.pair_view import pair_list
 from ui.screens.parts import text
 from ui.screens.rules.bench import Bench
@@ -41,9 +42,10 @@ def show(bench: Bench, old: RuleSet, new: RuleSet, place: str) -> None:
             st.metric(name, f"{len(pairs):,}")
     if flips.others:
         st.caption(f"{flips.others:,} more went between no match and review.")
+    note = on_rules.view_of_flips(workspace, new, flips)
     if filled := [name for name, pairs in lists.items() if len(pairs)]:
         key = f"list-{place}-{len(filled)}-{filled[0]}"
         shown = st.segmented_control(
             "Show", filled, default=filled[0], required=True, key=key, label_visibility="collapsed"
         )
-        pair_list(workspace, lists[shown], f"flip-{place}")
+        pair_list(workspace, lists[shown], f"flip-{place}", note)

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from engine.rules import editing, wording
 from engine.rules.tree import Path, Question, Step, Verdict
+from ui.screens.compare import on_rules
 from ui.screens.parts import act, choose, html, on_value, showing, text
 from ui.screens.rules.bench import Bench
 from ui.workflow import effects
@@ -51,6 +52,7 @@ def show(bench: Bench, path: Path, steps: tuple[Step, ...], question: Question) 
                 disabled=bench.locked,
                 label_visibility="collapsed",
             )
+        on_rules.suggestion(bench, path, question)
 
 
 def _histogram(spread: effects.Spread, question: Question) -> None:

@@ -1,0 +1,37 @@
+"""The Compare page."""
+
+import streamlit as st
+
+from store import jobs
+from ui.screens.compare import figures, review, training
+from ui.screens.parts import first, guarded, job_progress, notice, prepared_page
+from ui.workflow.kaer.choices import JOB
+from ui.workflow.kaer.comparing import second_opinion
+
+
+def show() -> None:
+    visit, workspace = prepared_page("Compare")
+    version = visit.desk.open()
+    if version is None or not workspace.suits(version.rule_set):
+        first("KAER gives a second opinion on your rules. Learn the rules first.", "Rules")
+    job = jobs.latest_job(workspace.project, JOB)
+    busy = job is not None and job.status == "running"
+    with st.container():
+        if busy:
+            job_progress(workspace.project, JOB)
+        elif job and job.status != "done":
+            notice(job.message, "error" if job.status == "failed" else "info")
+    opinion = second_opinion(workspace, version.rule_set)
+    if opinion is None:
+        training.show(workspace, busy)
+        return
+    figures.show_basis(opinion, busy)
+    parts = {
+        "How they compare": lambda: figures.show(opinion),
+        "Disagreements": lambda: review.show(opinion),
+        "Train again": lambda: training.show(workspace, busy),
+    }
+    for tab, part in zip(st.tabs(list(parts), key="compare-tab", on_change="rerun"), parts.values(), strict=True):
+        if tab.open:
+            with tab, guarded():
+                part()

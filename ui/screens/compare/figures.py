@@ -1,0 +1,102 @@
+"""What KAER's opinion rests on, how good it and the rules are, and how far they agree."""
+
+from collections.abc import Iterable
+
+import streamlit as st
+from markupsafe import Markup
+
+from engine.kaer.opinions import Agreement
+from ui.screens import session
+from ui.screens.compare.training import ask_contact
+from ui.screens.pair_view import badge
+from ui.screens.parts import act, html, link, notice, table_download, text
+from ui.workflow.exporting import percent
+from ui.workflow.kaer import choices
+from ui.workflow.kaer.comparing import HeldOut, SecondOpinion
+
+
+def show_basis(opinion: SecondOpinion, busy: bool) -> None:
+    card, limit, (scored, candidates) = opinion.scores.card, opinion.scores.limit, opinion.coverage
+    waiting = opinion.unscored_held_out
+    covered = f"KAER has scored all {candidates:,} candidate pairs."
+    if scored < candidates:
+        covered = (
+            f"KAER has scored {scored:,} of {candidates:,} candidate pairs: labelled, borderline and sampled ones."
+        )
+    newer = f" Labels added since: {opinion.new_labels:,}." if opinion.new_labels else ""
+    with st.container():
+        contact = (
+            ask_contact(busy, "kaer-scoring") if card.knowledge.wikidata and (waiting or scored < candidates) else None
+        )
+
+    def score(count: int) -> None:
+        choices.start_scoring(opinion.workspace.project, session.current().user, count, contact() if contact else None)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text(f"{covered} {card.summary}{newer}")
+        if waiting:
+            st.button(
+                f"Score {waiting:,} new held-out pairs", type="primary", disabled=busy, on_click=act(score, limit)
+            )
+        elif scored < candidates:
+            st.button("Score more pairs", disabled=busy, on_click=act(score, 2 * limit))
+    with st.container():
+        if card.guessed:
+            notice(
+                "The two opinions are not independent: KAER and the rules both learned from the guide's guesses, "
+                "so they can share a mistake. Trust their disagreements more than their agreement."
+            )
+
+
+def show(opinion: SecondOpinion) -> None:
+    quality, agreement = st.columns(2, gap="large")
+    with quality:
+        sets = opinion.held_out()
+        for one in sets:
+            _held_out(one)
+        if not sets:
+            st.subheader("Which is better?")
+            if opinion.unscored_held_out:
+                st.markdown("Score the new held-out pairs, above, to see both on the same pairs.")
+            else:
+                st.markdown("That takes pairs that neither learned from. Label some under **Check** on the Rules page.")
+                link("Rules", "Go to Rules")
+    with agreement:
+        _agreement(opinion)
+    table_download("Scored pairs", opinion.workspace.project, "kaer", opinion.frame)
+
+
+def _held_out(held: HeldOut) -> None:
+    st.subheader(f"On {held.pairs:,} pairs of the {held.name}")
+    both = ("Rules", held.comparison.rules), ("KAER", held.comparison.kaer)
+    rows = [(name, percent(one.precision), percent(one.recall), percent(one.f1)) for name, one in both]
+    _table(("", "Right (precision)", "Found (recall)", "Both in one (F1)"), rows)
+    text(held.comparison.conclusion)
+    notes = "Brackets give 95% intervals. A pair sent to review counts as no match."
+    if held.name == "check sample":
+        notes += " The percentages estimate all candidates, so each checked pair weighs as many as it stands for."
+    if held.trained_on:
+        notes += f" {held.trained_on:,} more are left out here, because KAER had learned from their labels."
+    st.caption(notes)
+
+
+def _agreement(opinion: SecondOpinion) -> None:
+    def row(name: str, one: Agreement) -> tuple[str, ...]:
+        return name, f"{one.scored:,}", f"{one.kaer_matches:,}", "–" if one.share is None else f"{one.share:.1%}"
+
+    overall, by_rule = opinion.agreement()
+    st.subheader("How far they agree")
+    rows = [row(badge(rule), by_rule[rule.id]) for rule in opinion.rule_set.rules]
+    _table(("", "Scored", "KAER says match", "KAER agrees"), [*rows, row("All rules", overall)], first="38%")
+    scored, candidates = opinion.coverage
+    if scored < candidates:
+        st.caption("“KAER agrees” is estimated for all of a rule's pairs. The scored ones lean toward hard cases.")
+
+
+def _table(headings: Iterable[str], rows: Iterable[tuple[str, ...]], first: str = "13%") -> None:
+    top = Markup().join(Markup("<th>{}</th>").format(one) for one in list(headings)[1:])
+    body = Markup().join(
+        Markup("<tr><th style='opacity:1'>{}</th>" + "<td>{}</td>" * (len(row) - 1) + "</tr>").format(*row)
+        for row in rows
+    )
+    html('<table class="km-pair"><tr><th style="width:{}"></th>{}</tr>{}</table>', first, top, body)
