@@ -1,4 +1,4 @@
-"""Names for the array types that pass between stages."""
+"""The arrays that pass between stages."""
 
 from typing import Any
 
@@ -9,3 +9,13 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Strings = NDArray[np.object_]
+
+
+def compacted(numbers: Ints, limit: int) -> tuple[Ints, Ints]:
+    """The distinct numbers, sorted, and each number's place among them. All are below `limit`."""
+    if limit > 30 * len(numbers):
+        distinct, places = np.unique(numbers, return_inverse=True)
+        return distinct.astype(np.int64), places.astype(np.int32)
+    seen = np.zeros(limit, bool)
+    seen[numbers] = True
+    return np.flatnonzero(seen), (np.cumsum(seen, dtype=np.int32) - 1)[numbers]

@@ -19,8 +19,11 @@ def slices(length: int, size: int) -> list[slice]:
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    listed = list(items)
+    if len(listed) < 2 or CORES < 2:
+        return [work(item) for item in listed]
     with ThreadPoolExecutor(CORES) as pool:
-        return list(pool.map(work, items))
+        return list(pool.map(work, listed))
 
 
 class once(Generic[R]):

@@ -3,13 +3,20 @@
 import numpy as np
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
-from scipy.sparse import csr_array, csr_matrix
-from sparse_dot_topn import sp_matmul_topn
+from scipy.sparse import csr_array, vstack
 
-from engine.batches import CORES, in_parallel, slices
+from engine import keys
+from engine.arrays import Bools, Ints
+from engine.batches import in_parallel, slices
 from engine.fields import Bag
-from engine.pairs import NO_PAIRS, Pairs
+from engine.keys import Keying, Ranking
+from engine.neighbours import Reach, Side, nearest
+from engine.pairs import Pairs
 from engine.records import Records
+
+SMALL = 30_000
+"""Up to this many records are also searched by letter groups, which finds more but does not stay linear."""
+Spans = tuple[slice, slice]
 
 
 class CandidateSettings(BaseModel):
@@ -24,101 +31,84 @@ class CandidateSettings(BaseModel):
         7, ge=1, le=12, description="How many of a record's rarest words form keys in large tables."
     )
     largest_key: int = Field(100, ge=2, le=1000, description="A key that more records share is dropped.")
+    lone_key: int = Field(
+        4, ge=2, le=1000, description="In large tables, one key alone makes a candidate if at most this many share it."
+    )
+
+    def keying(self, population: int) -> Keying:
+        return Keying(population, self.rare_words, self.largest_key)
+
+    def key_reach(self, population: int) -> Reach:
+        least = 0 if population <= SMALL else int(self.keying(population).weight(self.lone_key))
+        return Reach(self.neighbours, self.most_neighbours, self.closeness**2, self.least_score, least)
 
 
 def settings_for(records: Records) -> CandidateSettings:
-    return CandidateSettings(closeness=0.7 if records.linking else 0.35)
+    # One table may hold many records of a thing, so there a key of many records is still a sign.
+    return CandidateSettings(closeness=0.7) if records.linking else CandidateSettings(closeness=0.35, lone_key=100)
 
 
 def find_candidates(records: Records, settings: CandidateSettings) -> Pairs:
     """Each candidate pair once, sorted."""
-    left, right = records.spans
-    searches = [(_key_vectors(records.whole.words, settings), settings.closeness**2)]
-    if len(records) <= 30_000:
-        searches.append((_letter_vectors(records, settings), settings.closeness))
-    directions = [(left, right), (right, left)] if records.linking else [(left, right)]
-    found = [_nearest(vectors, *way, settings, closeness) for vectors, closeness in searches for way in directions]
-    return sum(found, _identical(records, settings)).unique()
+    positions, filled = np.arange(len(records), dtype=np.int32), records.whole.present
+    prints = keys.value_prints(list(records.fields.values()))
+    found = [
+        both_ways(_key_side(records, settings), records.spans, settings.key_reach(len(records))),
+        copies(prints[filled], positions[filled], records.spans, settings),
+    ]
+    if len(records) <= SMALL:
+        found.append(by_letters(records.whole.letters, records.spans, settings))
+    return Pairs.joined(found).unique()
 
 
-def _letter_vectors(records: Records, settings: CandidateSettings) -> csr_array:
-    """TF-IDF vectors without the commonest letter groups, which cost the most to search and say the least."""
-    letters = records.whole.letters
-    terms = letters.terms
-    left, right = (np.bincount(terms[span].indices, minlength=terms.shape[1]) for span in records.spans)
+def both_ways(everyone: Side, spans: Spans, reach: Reach) -> Pairs:
+    if spans[0] == spans[1]:
+        return nearest(everyone, everyone, reach)
+    left, right = in_parallel(everyone.__getitem__, spans)
+    return nearest(left, right, reach) + nearest(right, left, reach)
+
+
+def _key_side(records: Records, settings: CandidateSettings) -> Side:
+    keying, (terms, prints) = settings.keying(len(records)), keys.stems(records.whole)
+    ranking = Ranking.of(prints, keys.side_counts(terms, records.left_count), records.linking)
+    entries = np.concatenate(
+        in_parallel(lambda rows: keying.entries(terms[rows], rows.start, ranking), slices(len(records), 20_000))
+    )
+    entries.sort()
+    shards = np.split(entries, entries.searchsorted(keys.shard_starts(1 + len(entries) // 500_000)))
+    postings: csr_array = vstack(in_parallel(keying.postings, shards), format="csr")
+    return Side(postings, np.arange(len(records), dtype=np.int32), keys.scales(postings))
+
+
+def by_letters(letters: Bag, spans: Spans, settings: CandidateSettings) -> Pairs:
+    """By TF-IDF cosine, without the commonest letter groups, which cost the most to search and say the least."""
+    left, right = (np.bincount(letters.terms[span].indices, minlength=letters.terms.shape[1]) for span in spans)
     order = np.argsort(left * right, kind="stable")
-    affordable = np.zeros(terms.shape[1], bool)
-    affordable[order] = np.cumsum((left * right)[order]) <= settings.letter_budget
-    weights = (letters.rarity * affordable)[terms.indices] / np.repeat(letters.lengths, letters.sizes)
-    vectors = csr_array((weights, terms.indices, terms.indptr), shape=terms.shape, copy=True)
-    vectors.eliminate_zeros()
-    return vectors
+    affordable = np.sort(order[np.cumsum((left * right)[order]) <= settings.letter_budget])
+    holders = letters.terms.T.tocsr()[affordable]
+    weights = np.repeat(letters.squares[affordable], np.diff(holders.indptr))
+    vectors = csr_array((weights, holders.indices, holders.indptr), shape=holders.shape)
+    everyone = Side(vectors, np.arange(vectors.shape[1], dtype=np.int32), 1 / letters.lengths.clip(min=1e-9))
+    reach = Reach(settings.neighbours, settings.most_neighbours, settings.closeness, settings.least_score)
+    return both_ways(everyone, spans, reach)
 
 
-def _key_vectors(words: Bag, settings: CandidateSettings) -> csr_array:
-    """Keys are single words, and pairs among a record's rarest words. The cap on a key's records keeps work linear."""
-    terms = words.terms
-    counts = np.bincount(terms.indices, minlength=terms.shape[1])
-    by_rarity = np.argsort(counts, kind="stable")
-    rank = np.empty(len(counts), np.int32)
-    rank[by_rarity] = np.arange(len(counts))
-    ranked = csr_array((counts[terms.indices] > 1, rank[terms.indices], terms.indptr.copy()), shape=terms.shape)
-    ranked.eliminate_zeros()
-    ranked.sort_indices()
-    sizes, starts = np.diff(ranked.indptr), ranked.indptr[:-1]
-    owners = [np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)]
-    keys = [ranked.indices.astype(np.int64)]
-    for second in range(1, settings.rare_words):
-        rows = np.flatnonzero(sizes > second).astype(np.int32)
-        high = (ranked.indices[starts[rows] + second].astype(np.int64) + 1) << 32
-        for first in range(second):
-            owners.append(rows)
-            keys.append(high | ranked.indices[starts[rows] + first])
-    groups = pl.DataFrame({"key": np.concatenate(keys), "owner": np.concatenate(owners)}).sort("key")
-    key, owner = groups["key"].to_numpy(), groups["owner"].to_numpy()
-    shared = np.diff(np.flatnonzero(np.diff(key, prepend=-1, append=-1)))
-    useful = (shared > 1) & (shared <= settings.largest_key)
-    owner, shared = owner[np.repeat(useful, shared)], shared[useful]
-    weights = np.repeat(np.log(len(sizes) / shared).astype(np.float32), shared)
-    bounds = np.concatenate([[0], np.cumsum(shared)]).astype(np.int32)
-    vectors = csr_array((weights, owner, bounds), shape=(len(shared), len(sizes))).T.tocsr()
-    lengths = np.sqrt(np.bincount(owner, weights**2, len(sizes)))
-    vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
-    return vectors
-
-
-def _nearest(vectors: csr_array, askers: slice, among: slice, settings: CandidateSettings, closeness: float) -> Pairs:
-    asking, index = csr_matrix(vectors[askers]), csr_matrix(vectors[among].T)
-
-    def search(batch: slice) -> Pairs:
-        top = sp_matmul_topn(asking[batch], index, top_n=settings.most_neighbours + 1, sort=True)
-        a = np.repeat(np.arange(top.shape[0]) + askers.start + batch.start, np.diff(top.indptr))
-        b = top.indices + among.start
-        a, b, scores = a[a != b], b[a != b], top.data[a != b]
-        best = np.searchsorted(a, a)
-        keep = (np.arange(len(a)) - best < settings.neighbours) | (
-            scores >= np.maximum(closeness * scores[best], settings.least_score)
-        )
-        return Pairs.of(a[keep], b[keep])
-
-    size = min(50_000, asking.shape[0] // CORES + 1)
-    return sum(in_parallel(search, slices(asking.shape[0], size)), NO_PAIRS)
-
-
-def _identical(records: Records, settings: CandidateSettings) -> Pairs:
-    """Records with the same text, which the searches lose when there are very many. Each gets a few of its copies."""
-    texts = records.whole.texts
-    copies = pl.DataFrame({"text": texts}).with_row_index("at").filter(texts.is_duplicated() & (texts != ""))
+def copies(prints: Ints, positions: Ints, spans: Spans, settings: CandidateSettings) -> Pairs:
+    """Records with the same values, which the searches lose when there are very many. Each gets a few of its copies."""
+    ordered = np.sort(prints)
+    repeated: Bools = pl.Series(prints).is_in(pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).implode()).to_numpy()
+    twins = pl.DataFrame({"text": prints[repeated], "at": positions[repeated]}).sort("at")
     left, right = (
-        copies.filter(pl.col("at").is_between(span.start, span.stop, "left")).with_columns(
+        twins.filter(pl.col("at").is_between(span.start, span.stop, "left")).with_columns(
             turn=pl.int_range(pl.len()).over("text"), count=pl.len().over("text")
         )
-        for span in records.spans
+        for span in spans
     )
-    found = NO_PAIRS
-    for one, other in ((left, right), (right, left)):
+    found = []
+    for one, other in ((left, right), (right, left)) if len(twins) else ():
         sized = one.drop("count").join(other.select("text", "count").unique(), on="text")
         for step in range(settings.neighbours):
             met = sized.with_columns(turn=(pl.col("turn") + step) % pl.col("count")).join(other, on=["text", "turn"])
-            found += Pairs.of(met["at"], met["at_right"])
-    return found[found.a != found.b]
+            found.append(Pairs.of(met["at"], met["at_right"]))
+    pairs = Pairs.joined(found)
+    return pairs[pairs.a != pairs.b]

@@ -1,13 +1,15 @@
 """One attribute's distinct values, or the whole records, in the forms that measures compare."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
 from engine import text
-from engine.arrays import Bools, Floats, Ints, Strings
+from engine.arrays import Bools, Floats, Ints, Strings, compacted
 from engine.batches import in_parallel, once, slices
 
 
@@ -23,12 +25,13 @@ class Bag:
         return np.diff(self.terms.indptr)
 
     @once
-    def totals(self) -> Floats:
-        return self.terms @ self.rarity
+    def squares(self) -> Floats:
+        return self.rarity**2
 
     @once
     def lengths(self) -> Floats:
-        return np.sqrt(self.terms @ self.rarity**2)
+        batches = slices(self.terms.shape[0], 50_000)
+        return np.sqrt(np.concatenate(in_parallel(lambda rows: self.terms[rows] @ self.squares, batches)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +41,9 @@ class Vocabulary:
     words: pl.Series
 
     @once
-    def letter_groups(self) -> csr_array:
-        return text.letter_groups(self.words)[0]
+    def spelling(self) -> tuple[csr_array, Ints]:
+        """Each word's letter groups, and the groups themselves."""
+        return text.letter_groups(self.words)
 
     @once
     def strings(self) -> Strings:
@@ -54,45 +58,100 @@ class Vocabulary:
         return self.words.str.contains(r"\d").to_numpy().astype(np.float32)
 
 
+class Statistics(Protocol):
+    """All that measures know of a field beyond the two values before them."""
+
+    @property
+    def population(self) -> int: ...
+    @property
+    def word_rarity(self) -> Floats: ...
+    @property
+    def letter_rarity(self) -> Floats: ...
+    @property
+    def information(self) -> float: ...
+
+
+def rarity(counts: Floats | Ints, population: int) -> Floats:
+    """Smoothed inverse document frequency."""
+    return (np.log((1 + population) / (1.0 + np.minimum(counts, population))) + 0.1).astype(np.float32)
+
+
+def entropy(uses: Ints, values: Ints) -> float:
+    """Of a field in which so many `values` have each number of `uses`."""
+    shares = uses / max(int(uses @ values), 1)
+    return float(-(values * shares * np.log(shares)).sum())
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     slots: Ints
     """For each record, its value's place in `texts`."""
-    texts: pl.Series
-    """Folded values. A missing value is the empty text."""
-    terms: csr_array
-    """Which words of the vocabulary each value has."""
+    read: Callable[[], pl.Series]
+    """Gives `texts`, which many jobs never need for whole records."""
+    present: Bools
+    wording: csr_array
+    """Each value's words, in their order, as columns of the vocabulary."""
     vocabulary: Vocabulary
+    among: Statistics | None = None
+    """Those of the whole tables, if this field holds only some of their records."""
+
+    def only(self, records: Ints) -> "Field":
+        used, slots = compacted(self.slots[records], len(self.present))
+        return Field(
+            slots, lambda: self.texts[used], self.present[used], self.wording[used], self.vocabulary, self.among or self
+        )
 
     @once
-    def present(self) -> Bools:
-        return (self.texts != "").to_numpy()
+    def texts(self) -> pl.Series:
+        """Folded values. A missing value is the empty text."""
+        return self.read()
 
     @once
-    def uses(self) -> Floats:
+    def terms(self) -> csr_array:
+        """Which words of the vocabulary each value has."""
+        return text.membership(np.diff(self.wording.indptr), self.wording.indices, self.wording.shape[1])
+
+    @property
+    def population(self) -> int:
+        return self.among.population if self.among else len(self.slots)
+
+    @once
+    def uses(self) -> Ints:
         """How many records hold each value."""
-        return np.bincount(self.slots, minlength=len(self.texts)).astype(np.float64)
+        return np.bincount(self.slots, minlength=len(self.present))
+
+    @property
+    def word_counts(self) -> Ints:
+        """How many records hold each word here."""
+        return self.uses.astype(np.int32) @ self.terms
+
+    @property
+    def letter_counts(self) -> Ints:
+        return self.word_counts @ self.vocabulary.spelling[0]
 
     @once
-    def word_counts(self) -> Floats:
-        """How many records hold each word here."""
-        return self.uses @ self.terms
+    def word_rarity(self) -> Floats:
+        return self.among.word_rarity if self.among else rarity(self.word_counts, self.population)
+
+    @once
+    def letter_rarity(self) -> Floats:
+        return self.among.letter_rarity if self.among else rarity(self.letter_counts, self.population)
 
     @once
     def words(self) -> Bag:
-        return Bag(self.terms, self._rarity(self.word_counts))
+        return Bag(self.terms, self.word_rarity)
+
+    @once
+    def digit_rarity(self) -> Floats:
+        """The rarity of the words that have a digit, and 0 for the others."""
+        return self.vocabulary.has_digit * self.word_rarity
 
     @once
     def letters(self) -> Bag:
-        groups = self.vocabulary.letter_groups
-
         def spell(rows: slice) -> csr_array:
-            product = self.terms[rows] @ groups
-            product.sort_indices()
-            return product
+            return (self.terms[rows] @ self.vocabulary.spelling[0]).tocsc().tocsr()  # The fastest way to sort rows.
 
-        terms = vstack(in_parallel(spell, slices(len(self.texts), 20_000)), format="csr")
-        return Bag(terms, self._rarity(self.word_counts @ groups))
+        return Bag(vstack(in_parallel(spell, slices(len(self.present), 5_000)), format="csr"), self.letter_rarity)
 
     @once
     def strings(self) -> Strings:
@@ -105,27 +164,28 @@ class Field:
     @once
     def information(self) -> float:
         """The entropy of the values that are present: how much it says when two records agree here."""
-        shares = self.uses[self.present] / max(self.uses[self.present].sum(), 1)
-        return float(-(shares * np.log(shares)).sum())
+        return (
+            self.among.information if self.among else entropy(*np.unique(self.uses[self.present], return_counts=True))
+        )
 
     @once
     def rarest_codes(self) -> Ints:
         """For each value, the word that is its rarest code (on a tie the longest), or -1."""
-        codes = np.flatnonzero(self.vocabulary.is_code)
-        lengths = self.vocabulary.words[codes].str.len_chars().to_numpy()
-        ranked = codes[np.lexsort((lengths, self.words.rarity[codes]))]
-        rank = np.full(self.terms.shape[1], -1)
-        rank[ranked] = np.arange(len(ranked))
-        best = np.full(len(self.texts), -1)
-        np.maximum.at(best, np.repeat(np.arange(len(best)), self.words.sizes), rank[self.terms.indices])
-        return np.append(ranked, -1)[best]
+        coded = np.flatnonzero(self.vocabulary.is_code[self.terms.indices])
+        codes, places = compacted(self.terms.indices[coded], self.terms.shape[1])
+        order = np.lexsort((self.vocabulary.words[codes].str.len_chars().to_numpy(), self.word_rarity[codes]))
+        rank = np.empty_like(order)
+        rank[order] = np.arange(len(order))
+        best = np.full(len(self.present), -1)
+        np.maximum.at(best, self.terms.indptr.searchsorted(coded, "right") - 1, rank[places])
+        return np.append(codes[order], -1)[best]
 
     @once
     def openings(self) -> csr_array:
         """Like `terms`, for each value's first four words."""
-        first, words = text.words(self.texts).list.head(4), self.vocabulary.words
-        columns = first.explode().drop_nulls().cast(pl.Enum(words)).to_physical().to_numpy()
-        return text.membership(first.list.len().to_numpy(), columns, len(words))
+        sizes, columns = np.diff(self.wording.indptr), self.wording.indices
+        first = np.arange(len(columns)) - np.repeat(self.wording.indptr[:-1], sizes) < 4
+        return text.membership(sizes.clip(max=4), columns[first], self.wording.shape[1])
 
     @once
     def squashed(self) -> pl.Series:
@@ -140,8 +200,3 @@ class Field:
     def days(self) -> Floats:
         dates = self.texts.str.head(10).str.to_date("%Y-%m-%d", strict=False)
         return dates.cast(pl.Float64).to_numpy()
-
-    def _rarity(self, counts: Floats) -> Floats:
-        """Smoothed inverse document frequency."""
-        records = len(self.slots)
-        return (np.log((1 + records) / (1 + np.minimum(counts, records))) + 0.1).astype(np.float32)

@@ -1,5 +1,6 @@
 """Pairs of records, as positions in `Records`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,6 +27,11 @@ class Pairs:
         wide = np.asarray(keys, np.int64)
         return cls((wide >> 32).astype(np.int32), (wide & 0xFFFFFFFF).astype(np.int32))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Pairs"]) -> Self:
+        none = np.zeros(0, np.int32)
+        return cls(np.concatenate([none, *(one.a for one in parts)]), np.concatenate([none, *(one.b for one in parts)]))
+
     @property
     def keys(self) -> Ints:
         """One number per pair."""
@@ -38,7 +44,7 @@ class Pairs:
         return Pairs(self.a[which], self.b[which])
 
     def __add__(self, other: "Pairs") -> "Pairs":
-        return Pairs(np.concatenate([self.a, other.a]), np.concatenate([self.b, other.b]))
+        return Pairs.joined([self, other])
 
     def unique(self) -> "Pairs":
         """Each pair once, sorted."""
@@ -47,7 +53,7 @@ class Pairs:
 
     def find(self, wanted: "Pairs") -> Ints:
         """Where each wanted pair stands among these, or -1."""
-        if not len(self):
+        if not len(self) or not len(wanted):
             return np.full(len(wanted), -1)
         keys, sought = self.keys, wanted.keys
         order = np.argsort(keys, kind="stable")

@@ -1,23 +1,21 @@
 """The records of one table or two, lined up by attribute. Linking and deduplication share this one shape."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
-from engine import text
-from engine.arrays import Floats, Ints
+from engine.arrays import Ints
 from engine.attributes import Attribute, attribute_values
 from engine.batches import in_parallel, once
 from engine.errors import KatmatchError
-from engine.fields import Field, Vocabulary
+from engine.excerpts import Embedder, Excerpt, make_fields, whole_field
+from engine.fields import Field
 from engine.pairs import Pairs
 from engine.tables import Table
 
-Embedder = Callable[[Ints], Floats]
-"""From records' positions to their HIF embeddings, shaped (records, attributes, dimensions)."""
+__all__ = ["Embedder", "Records", "line_up", "side_values"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +61,9 @@ class Records:
     def positions(self, side: int, ids: pl.Series) -> Ints:
         """The records that have these ids in the left (0) or right (1) table, or -1."""
         span = self.spans[side]
-        places = pl.int_range(span.start, span.stop, eager=True)
-        return ids.cast(pl.String).replace_strict(self.ids[span], places, default=-1, return_dtype=pl.Int32).to_numpy()
+        known = self.ids[span].to_frame("id").with_row_index("at", span.start)
+        found = ids.cast(pl.String).to_frame("id").join(known, on="id", how="left", maintain_order="left")
+        return found["at"].cast(pl.Int32).fill_null(-1).to_numpy()
 
     def locate(self, left_ids: pl.Series, right_ids: pl.Series, source: str) -> Pairs:
         """The pairs that these ids name. `source` is what an error calls the list."""
@@ -93,38 +92,31 @@ class Records:
     @once
     def fields(self) -> dict[str, Field]:
         """Each attribute's distinct values, by its name."""
-        distinct = in_parallel(_distinct, self.values)
-        words = pl.concat([found.explode() for _, _, found in distinct]).drop_nulls().unique().sort()
-        vocabulary, numbering = Vocabulary(words), pl.Enum(words)
-
-        def field(slots: Ints, texts: pl.Series, found: pl.Series) -> Field:
-            columns = found.explode().drop_nulls().cast(numbering).to_physical().to_numpy()
-            return Field(slots, texts, text.membership(found.list.len().to_numpy(), columns, len(words)), vocabulary)
-
-        return {attribute.name: field(*parts) for attribute, parts in zip(self.attributes, distinct, strict=True)}
+        return make_fields(dict(zip((attribute.name for attribute in self.attributes), self.values, strict=True)))
 
     @once
     def whole(self) -> Field:
         """All of each record's text as one value."""
-        fields = list(self.fields.values())
-        terms: csr_array = sum((field.terms[field.slots] for field in fields[1:]), fields[0].terms[fields[0].slots])
-        parts = [field.texts[field.slots] for field in fields]
-        texts = pl.select(pl.concat_str(parts, separator=" ").str.strip_chars()).to_series()
-        return Field(np.arange(len(self)), texts, terms, fields[0].vocabulary)
+        return whole_field(list(self.fields.values()))
+
+    @property
+    def excerpt(self) -> Excerpt:
+        return Excerpt(self.fields, self.whole, self.embedder)
 
 
 def line_up(left: Table, right: Table | None, attributes: Sequence[Attribute]) -> Records:
     """The records of these tables, with each attribute's text."""
-    sides = []
-    for table, side in [(left, "left"), *([(right, "right")] if right else [])]:
-        columns = {str(i): attribute_values(table, getattr(one, side), one.type) for i, one in enumerate(attributes)}
-        sides.append(pl.DataFrame(columns).with_row_index("row").sort(list(columns), maintain_order=True))
-    both = pl.concat(sides, rechunk=True)
     tables = (left, right) if right else (left,)
+
+    def in_order(side: int) -> pl.DataFrame:
+        values = side_values(tables[side], side, attributes)
+        return values.with_row_index("row").sort(values.columns, maintain_order=True)
+
+    both = pl.concat(in_parallel(in_order, range(len(tables))), rechunk=True)
     return Records(tables, tuple(attributes), tuple(both.drop("row").iter_columns()), both["row"].to_numpy())
 
 
-def _distinct(values: pl.Series) -> tuple[Ints, pl.Series, pl.Series]:
-    folded = text.fold(values.fill_null("").alias("text"))
-    texts = folded.unique(maintain_order=True)
-    return folded.cast(pl.Enum(texts)).to_physical().to_numpy().astype(np.int32), texts, text.words(texts)
+def side_values(table: Table, side: int, attributes: Sequence[Attribute]) -> pl.DataFrame:
+    """The left (0) or right (1) table's text for each attribute, in columns named by the attribute's place."""
+    columns = (attribute_values(table, (one.left, one.right)[side], one.type) for one in attributes)
+    return pl.DataFrame({str(place): column for place, column in enumerate(columns)})

@@ -4,9 +4,11 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from engine.arrays import Ints
+from engine.arrays import Ints, compacted
 
 _LETTER = r"\p{L}\p{M}"
+ODD = np.uint64(0x9E3779B97F4A7C15)
+"""Multiplying by this scatters numbers, and loses none of their bits."""
 
 
 def fold(texts: pl.Series) -> pl.Series:
@@ -38,7 +40,7 @@ def words(folded: pl.Series) -> pl.Series:
 
 def squash(folded: pl.Series) -> pl.Series:
     """Letters and digits only, in which a code is found however it was spaced."""
-    return folded.str.replace_all(rf"[^{_LETTER}\p{{N}}]", "")
+    return folded.str.replace_all(rf"[^{_LETTER}\p{{N}}]+", "")
 
 
 def is_code(vocabulary: pl.Series) -> pl.Series:
@@ -53,18 +55,45 @@ def code_points(texts: pl.Series) -> tuple[Ints, Ints]:
     return np.frombuffer(joined.encode("utf-32-le"), np.uint32), texts.str.len_chars().to_numpy().astype(np.int64)
 
 
+def fingerprints(texts: pl.Series) -> Ints:
+    """A number for each text, none of which is empty. Unlike Polars' hash, it is the same in every version."""
+    points, lengths = code_points(texts)
+    starts = np.cumsum(lengths) - lengths
+    mixed = (np.arange(len(points)) - np.repeat(starts, lengths) << 21 | points).view(np.uint64)
+    for _ in range(2):
+        mixed *= ODD
+        mixed ^= mixed >> np.uint64(32)
+    return np.asarray(np.add.reduceat(mixed, starts))
+
+
+def numbered(texts: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct texts, in no set order, and each text's place among them."""
+    codes = texts.cast(pl.Categorical(pl.Categories.random())).to_physical().to_numpy()
+    used, numbers = compacted(codes, int(codes.max(initial=0)) + 1)
+    holders = np.zeros(len(used), np.uint32)
+    holders[numbers] = np.arange(len(numbers))
+    return texts.gather(holders), numbers
+
+
 def letter_groups(vocabulary: pl.Series) -> tuple[csr_array, Ints]:
     """Which groups of three letters each word has, counting its two ends, and the groups themselves as numbers."""
     points, lengths = code_points(" " + vocabulary + " ")
-    starts = np.arange((lengths - 2).sum()) + 2 * np.repeat(np.arange(len(lengths)), lengths - 2)
-    wide = points.astype(np.int64)
-    groups, columns = np.unique(wide[starts] << 42 | wide[starts + 1] << 21 | wide[starts + 2], return_inverse=True)
-    return membership(lengths - 2, columns, len(groups)), groups
+    alphabet, letters = compacted(points, int(points.max(initial=0)) + 1)
+    size, letters = len(alphabet), letters.astype(np.int64)
+    inside = points[1:-1] != ord(" ")
+    groups, columns = compacted(((letters[:-2] * size + letters[1:-1]) * size + letters[2:])[inside], size**3)
+    first, second, third = (alphabet[groups // size**power % size] for power in (2, 1, 0))
+    return membership(lengths - 2, columns, len(groups)), first << 42 | second << 21 | third
+
+
+def listing(lengths: Ints, columns: Ints, width: int) -> csr_array:
+    """A true-or-false matrix whose rows hold, in turn, `lengths` of the `columns`, in their order and with repeats."""
+    bounds = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+    return csr_array((np.ones(len(columns), bool), columns.astype(np.int32), bounds), shape=(len(lengths), width))
 
 
 def membership(lengths: Ints, columns: Ints, width: int) -> csr_array:
-    """A true-or-false matrix whose rows hold, in turn, `lengths` of the `columns`."""
-    bounds = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
-    matrix = csr_array((np.ones(len(columns), bool), columns.astype(np.int32), bounds), shape=(len(lengths), width))
+    """The same, with each row sorted and without repeats."""
+    matrix = listing(lengths, columns, width)
     matrix.sum_duplicates()
     return matrix

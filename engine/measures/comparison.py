@@ -9,16 +9,16 @@ from scipy.sparse import csr_array
 
 from engine.arrays import Bools, Floats, Ints
 from engine.batches import once
+from engine.excerpts import Excerpt
 from engine.fields import Field
 from engine.pairs import Pairs
-from engine.records import Records
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """Measures of two values work on `x` and `y`, the distinct pairs of present values, and `spread` the result."""
 
-    records: Records
+    records: Excerpt
     attribute: str | None
     """None compares whole records."""
     pairs: Pairs
@@ -47,7 +47,7 @@ class Comparison:
     def _distinct(self) -> tuple[Pairs, Bools, Ints | slice]:
         slots = Pairs(self.field.slots[self.pairs.a], self.field.slots[self.pairs.b])
         present = self.field.present[slots.a] & self.field.present[slots.b]
-        if len(self.field.texts) > len(self.records) / 2:  # Values seldom repeat, so sorting would not pay.
+        if len(self.field.present) > min(len(self.field.slots) / 2, 5000):  # Few pairs repeat: sorting would not pay.
             return slots[present], present, slice(None)
         keys, inverse = np.unique(slots[present].keys, return_inverse=True)
         return Pairs.from_keys(keys), present, inverse
@@ -77,14 +77,18 @@ class Comparison:
         return terms[self.x].multiply(terms[self.y])
 
     @once
+    def own_words(self) -> list[csr_array]:
+        return [self.field.terms[self.field.slots[side]] for side in (self.pairs.a, self.pairs.b)]
+
+    @once
     def found_words(self) -> tuple[tuple[csr_array, csr_array], ...]:
         """For each direction: one record's words in this attribute, and those of them anywhere in the other record."""
-        own = [self.field.terms[self.field.slots[side]] for side in (self.pairs.a, self.pairs.b)]
+        own = self.own_words
         if self.attribute is None:
             shared = own[0].multiply(own[1])
             return (own[0], shared), (own[1], shared)
-        whole = self.records.whole.terms
-        return (own[0], own[0].multiply(whole[self.pairs.b])), (own[1], own[1].multiply(whole[self.pairs.a]))
+        whole = self.on(None).own_words
+        return (own[0], own[0].multiply(whole[1])), (own[1], own[1].multiply(whole[0]))
 
 
 def ratio(part: Floats | Ints, whole: Floats | Ints) -> Floats:

@@ -41,7 +41,7 @@ def _compare(c: Comparison, measure: Callable[[Floats, Floats], Floats]) -> Floa
     embed = c.records.embedder
     if embed is None:
         raise KatmatchError("These rules use HIF, but its model is not loaded. Keep its file beside the rules.")
-    names = [attribute.name for attribute in c.records.attributes]
+    names = list(c.records.fields)
     chosen = slice(None) if c.attribute is None else names.index(c.attribute)
     scores = np.empty(len(c.pairs))
     for batch in slices(len(c.pairs), _BATCH) if len(c.pairs) else []:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from engine import text
 from engine.arrays import Floats
 from engine.measures.comparison import Comparison, ratio
 
@@ -37,11 +36,11 @@ def opening(c: Comparison) -> Floats:
 
 
 def numbers_either(c: Comparison) -> Floats:
-    return np.maximum(*_shares(c, c.field.vocabulary.has_digit * c.field.words.rarity))
+    return np.maximum(*_shares(c, c.field.digit_rarity))
 
 
 def numbers_both(c: Comparison) -> Floats:
-    return np.fmin(*_shares(c, c.field.vocabulary.has_digit * c.field.words.rarity))
+    return np.fmin(*_shares(c, c.field.digit_rarity))
 
 
 def codes(c: Comparison) -> Floats:
@@ -51,7 +50,8 @@ def codes(c: Comparison) -> Floats:
         code = c.field.rarest_codes[c.field.slots[own]]
         found = np.full(len(code), np.nan)
         coded = np.flatnonzero(code >= 0)
-        wanted = text.squash(c.field.vocabulary.words[code[coded]])
-        found[coded] = c.records.whole.squashed[other[coded]].str.contains(wanted, literal=True).to_numpy()
+        if len(coded):
+            wanted = c.field.vocabulary.words[code[coded]].str.replace_all(".", "", literal=True)
+            found[coded] = c.records.whole.squashed[other[coded]].str.contains(wanted, literal=True).to_numpy()
         directions.append(found)
     return np.fmax(*directions)

@@ -31,7 +31,7 @@ def rare_letters(c: Comparison) -> Floats:
 
 def shared_rarity(c: Comparison) -> Floats:
     """The rarity of the shared words, added up, in units of a word that only the two records have."""
-    return c.spread(c.shared_words @ c.field.words.rarity / np.log(max(len(c.records), 4) / 2))
+    return c.spread(c.shared_words @ c.field.words.rarity / np.log(max(c.field.population, 4) / 2))
 
 
 def _jaccard(c: Comparison, bag: Bag, shared: csr_array) -> Floats:
@@ -40,4 +40,4 @@ def _jaccard(c: Comparison, bag: Bag, shared: csr_array) -> Floats:
 
 
 def _rare_cosine(c: Comparison, bag: Bag, shared: csr_array) -> Floats:
-    return c.spread(ratio(shared @ bag.rarity**2, bag.lengths[c.x] * bag.lengths[c.y]))
+    return c.spread(ratio(shared @ bag.squares, bag.lengths[c.x] * bag.lengths[c.y]))

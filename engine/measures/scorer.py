@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, compacted
 from engine.batches import CORES, in_parallel, once, slices
+from engine.excerpts import Excerpt
 from engine.measures.comparison import Comparison
 from engine.measures.lead import lead
 from engine.measures.registry import Measure, parse_measure
@@ -91,10 +92,19 @@ class Scorer:
 
 def compare(records: Records, measures: Sequence[Measure], pairs: Pairs) -> Floats:
     """One row of values per measure, none of them a lead."""
+    excerpt = records.excerpt
+    if measures and len(records) > 50_000 and len(pairs) < len(records):
+        involved, places = compacted(np.concatenate([pairs.a, pairs.b]), len(records))
+        if len(involved) < len(records) / 2:
+            excerpt, pairs = excerpt.only(involved), Pairs(*np.split(places, 2))
+    return compare_within(excerpt, measures, pairs)
+
+
+def compare_within(excerpt: Excerpt, measures: Sequence[Measure], pairs: Pairs) -> Floats:
     values = np.empty((len(measures), len(pairs)), np.float32)
 
     def fill(batch: slice) -> None:
-        comparison = Comparison(records, None, pairs[batch])
+        comparison = Comparison(excerpt, None, pairs[batch])
         for row, measure in enumerate(measures):
             taken = comparison.on(measure.attribute).take(measure.metric.compute)
             values[row, batch] = taken.clip(-1e30, 1e30).round(DECIMALS)
