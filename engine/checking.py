@@ -20,6 +20,8 @@ from engine.rules.model import CheckFigures, Estimate
 
 DRAWS = 2000
 WANTED_WIDTH = 0.1
+FAR, REMOTE = 0.02, 0.05
+"""A band is far when its hunch is below `FAR`. A surprise there stands for at most `REMOTE` times the matches."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +81,7 @@ def draw_sample(strata: Strata, decisions: Decisions, drawn: Pairs, count: int, 
     for _ in range(min(count, int(free[:-1].sum()))):
         neglected = np.bincount(rule, taken)[rule] < 5
         worth = variance / ((taken + 0.1) * (taken + 1)) * np.where(neglected, 1e12, 1)
+        worth[taken == 0] *= 1e6
         taken[np.where(taken < sizes, worth, -1).argmax()] += 1
     chosen = [
         rng.choice(np.flatnonzero((strata.of_pair == stratum) & free[:-1]), more, replace=False)
@@ -95,15 +98,16 @@ def check_figures(strata: Strata, decisions: Decisions, answers: Labels, tuned: 
     cell, stratum, rule = _crossed(strata.of_pair, decisions.rule)
     sizes = np.bincount(cell)
     seen, hits = (np.bincount(cell[places], weights, len(sizes)) for weights in (None, match))
-    # A cell with no checked pair, such as a sliver made by moving a threshold, leans on its stratum.
-    near = (np.bincount(stratum, hits) + strata.hunch)[stratum] / (np.bincount(stratum, seen) + 1)[stratum]
-    cells = _Cells(sizes, seen, hits, near, strata.hunch[stratum])
+    cells = _Cells(
+        sizes, seen, hits, *(np.bincount(stratum, part)[stratum] for part in (seen, hits)), strata.hunch[stratum]
+    )
     rules = decisions.rule_set.rules
     matched = np.array([one.verdict == "match" for one in rules])[rule]
     precision = recall = None
     if seen[matched].any():
         precision = cells.share(matched)
-        found, missed = cells.matches(matched), cells.matches(~matched)
+        found = cells.matches(matched)
+        missed = cells.matches(~matched, remote=REMOTE * max(found[0][0], 10))
         with np.errstate(invalid="ignore"):
             recall = _estimate(
                 *(np.nan_to_num(f / (f + m)) for f, m in zip(found, (missed[0], *missed[:0:-1]), strict=True))
@@ -117,29 +121,41 @@ class _Cells:
     sizes: Ints
     seen: Floats | Ints
     hits: Floats | Ints
-    near: Floats
+    stratum_seen: Floats
+    stratum_hits: Floats
     hunch: Floats
 
-    def matches(self, which: Bools) -> tuple[Floats, Floats, Floats]:
+    def matches(self, which: Bools, remote: float = np.inf) -> tuple[Floats, Floats, Floats]:
         """The true matches in these cells: the estimate, then simulated totals for the low and the high bound.
 
         As in a Clopper-Pearson interval, each bound assumes that one more check goes against it. That check is
-        shared among the cells by where such a surprise is likely.
+        shared among the cells by where such a surprise is likely. A surprise in a far cell that has shown no match
+        is taken to stand for about `remote` pairs at most, however large the cell.
         """
         rng = np.random.default_rng(0)
-        seen, hits, near, hunch = self.seen[which], self.hits[which], self.near[which], self.hunch[which]
+        seen, hits, hunch = self.seen[which], self.hits[which], self.hunch[which]
         unseen = self.sizes[which] - seen
-        yes, no = np.where(seen, hits, near), np.where(seen, seen - hits, 1 - near)
-        extra_yes, extra_no = (unseen * part / max((unseen * part).sum(), 1e-9) for part in (hunch, 1 - hunch))
+        # A cell with no checked pair, such as a sliver made by moving a threshold, leans on its stratum.
+        lean, lean_hits = self.stratum_seen[which], self.stratum_hits[which]
+        yes, no = (
+            np.where(seen, hits, lean_hits / (lean + 1)),
+            np.where(seen, seen - hits, (lean - lean_hits) / (lean + 1)),
+        )
+        doubt = np.where(seen, 0, 1 / (lean + 1))
+        rate = (yes + doubt * hunch) / (yes + no + doubt)
+        surprises = unseen * (1 - rate) * hunch, unseen * rate * (1 - hunch)
+        more_yes, more_no = (part / max(part.sum(), 1e-9) + doubt / 2 for part in surprises)
+        barren = np.where((lean_hits == 0) & (hunch < FAR), unseen / remote, 0)
 
         def totals(a: Floats, b: Floats) -> Floats:
             shares = rng.beta(a + 1e-9, b + 1e-9, (DRAWS, len(a)))
             return np.asarray(hits.sum() + rng.binomial(unseen.astype(np.int64), shares).sum(axis=1), float)
 
+        estimate = hits.sum() + unseen @ rate
         return (
-            np.array([hits.sum() + unseen @ (yes / (yes + no))]),
-            totals(yes, no + extra_no),
-            totals(yes + extra_yes, no),
+            np.array([estimate]),
+            totals(yes, no + more_no),
+            totals(yes + more_yes, no + barren + doubt * (1 - hunch)),
         )
 
     def share(self, which: Bools) -> Estimate:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from hypothesis import settings
 
 from store import jobs
 from store.home import open_project
+from tests.browser.driver import COMMAND
 from ui.workflow import labelling, projects, rules
 from ui.workflow.users import User
 from ui.workflow.workspace import open_workspace
@@ -34,8 +34,7 @@ def home(tmp_path, monkeypatch):
 
 def katmatch(*arguments, cwd=None):
     """Runs the real command in its own process."""
-    command = [sys.executable, "-m", "ui", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=os.environ | {"PYTHONPATH": str(ROOT)})
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, cwd=cwd)
 
 
 def true_pairs(folder):

@@ -6,11 +6,15 @@ import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
+COMMAND = [os.environ.get("KATMATCH_COMMAND") or str(Path(sys.executable).with_name("katmatch"))]
+"""The checkout's own command, or one that was installed elsewhere."""
 
 expect.set_options(timeout=30_000)
 
@@ -26,8 +30,8 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
 
     def start(self):
-        command = [sys.executable, "-m", "ui", "serve", "--port", str(self.port), "--no-browser"]
-        self.process = subprocess.Popen(command, cwd=ROOT, env=os.environ | self.environment, stdout=subprocess.DEVNULL)
+        command = [*COMMAND, "serve", "--port", str(self.port), "--no-browser"]
+        self.process = subprocess.Popen(command, env=os.environ | self.environment, stdout=subprocess.DEVNULL)
         for _ in range(600):
             try:
                 urllib.request.urlopen(f"{self.url}/_stcore/health").close()
@@ -44,9 +48,26 @@ class Server:
 
 def settle(page):
     """Waits until the page has been drawn, and fails on an uncaught exception."""
-    page.wait_for_timeout(150)
+    page.wait_for_timeout(100)
     expect(page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]')).to_be_attached()
     expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+@contextmanager
+def rerun(page):
+    """Waits for the run that the block sets off. Some clicks, such as one that opens a menu, set off none."""
+    page.evaluate(
+        """() => {
+            window.ran = false;
+            const app = document.querySelector('[data-testid="stApp"]');
+            new MutationObserver((_, self) => { window.ran = true; self.disconnect() })
+                .observe(app, {attributeFilter: ['data-test-script-state']});
+        }"""
+    )
+    yield
+    with suppress(PlaywrightTimeout):
+        page.wait_for_function("window.ran !== false", timeout=3000)
+    settle(page)
 
 
 def visit(page, server, project, name="", user="Expert"):
@@ -62,8 +83,8 @@ def go(page, name):
 
 
 def tab(page, name):
-    page.get_by_role("tab", name=name, exact=True).click()
-    settle(page)
+    with rerun(page):
+        page.get_by_role("tab", name=name, exact=True).click()
 
 
 def button(scope, name):
@@ -73,8 +94,9 @@ def button(scope, name):
 
 
 def click(scope, name):
-    button(scope, name).first.click()
-    settle(getattr(scope, "page", scope))
+    expect(button(scope, name).first).to_be_enabled()
+    with rerun(getattr(scope, "page", scope)):
+        button(scope, name).first.click()
 
 
 def pick(scope, label, option):
@@ -82,8 +104,8 @@ def pick(scope, label, option):
     box = scope.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True)).get_by_role("combobox")
     box.click()
     box.fill(option)
-    page.get_by_role("option", name=option).first.click()
-    settle(page)
+    with rerun(page):
+        page.get_by_role("option", name=option).first.click()
 
 
 def metric(scope, label):

@@ -16,8 +16,10 @@ from store import jobs
 from store.project import Project
 from ui.screens import session
 from ui.screens.session import Tone, Visit
+from ui.workflow.data import current_setup
 from ui.workflow.exporting import file_name
 from ui.workflow.jobs import cancel_job
+from ui.workflow.preparing import preparing_job
 from ui.workflow.workspace import Workspace, open_workspace
 
 T = TypeVar("T")
@@ -144,6 +146,10 @@ def prepared_page(title: str) -> tuple[Visit, Workspace]:
     with st.spinner("Opening the project"):
         workspace = open_workspace(project)
     if workspace is None:
+        setup = current_setup(project)
+        if setup and (job := preparing_job(project, visit.user, setup)) and job.status in ("running", "done"):
+            job_progress(project, "prepare")
+            st.stop()
         first("Upload your tables and find their candidate pairs first.", "Data")
     return visit, workspace
 

@@ -16,7 +16,7 @@ from ui.workflow import data
 from ui.workflow.label_book import label_book
 from ui.workflow.preparing import start_preparing
 from ui.workflow.users import User
-from ui.workflow.workspace import Workspace
+from ui.workflow.workspace import Workspace, open_workspace
 
 
 @dataclass
@@ -156,4 +156,6 @@ def _setup_for(project: Project, rule_set: RuleSet) -> data.Setup:
         raise KatmatchError("Upload the tables first, on the Data page.")
     require_task(rule_set, setup.right is not None)
     data.require_columns(project, setup.left, setup.right, rule_set.attributes)
+    if (workspace := open_workspace(project)) and workspace.suits(rule_set):
+        return setup
     return replace(setup, attributes=rule_set.attributes, candidates=rule_set.candidates)

@@ -48,7 +48,7 @@ def show(bench: Bench) -> None:
         questions = [(path, steps, node) for path, steps, node in walk(rule_set.tree) if isinstance(node, Node)]
         for path, steps, node in questions[:MOST_SHOWN]:
             thresholds.show(bench, path, steps, node.question)
-    with flips:
+    with flips, st.container(key="changes"):
         st.header("What changed")
         changes.show_latest(bench)
 
