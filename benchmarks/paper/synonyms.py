@@ -1,4 +1,4 @@
-"""A made-up pair of tables in which namesakes differ only by their job, and the two sides word every job differently."""
+"""Made-up tables in which namesakes differ only by their job, and the two sides word every job differently."""
 
 import random
 from pathlib import Path

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import kl_div, normalize
 
 from engine.arrays import Bools
 from engine.hif.rows import Rows
@@ -34,13 +34,15 @@ def recovery_loss(guesser: Guesser, embeddings: Tensor, vectors: Tensor, rows: R
     return -(scores.log_softmax(-1) * torch.from_numpy(bags).to(scores)).sum() / max(len(record), 1)
 
 
-def contrast_loss(first: Tensor, second: Tensor, counted: Bools, alike: Bools, temperature: float) -> Tensor:
-    """InfoNCE: in each group, a record must pick its own second copy from those of the whole batch.
+def contrast_loss(first: Tensor, second: Tensor, alike: Bools, offered: Bools, temperature: float) -> Tensor:
+    """InfoNCE: in each group, a record must pick the second copies that are like it from those of the whole batch.
 
-    `first` and `second` are (groups, records, size). `counted` (groups, records) says who has to pick, and `alike`
-    (groups, records, records) which other copies would be no mistake, and are left out.
+    `first` and `second` are (groups, records, size). `alike` (groups, records, copies) marks the right picks, which
+    count equally, among the copies that are `offered` (groups, copies).
     """
     scores = normalize(first, dim=-1) @ normalize(second, dim=-1).mT / temperature
-    hidden = torch.from_numpy(alike & ~np.eye(alike.shape[-1], dtype=bool)).to(scores.device)
-    own = scores.masked_fill(hidden, -math.inf).log_softmax(-1).diagonal(dim1=1, dim2=2)
-    return -(own * torch.from_numpy(counted).to(own)).sum() / max(int(counted.sum()), 1)
+    scores = scores.masked_fill(torch.from_numpy(~offered[:, None]).to(scores.device), -1e4)
+    right = (alike & offered[:, None]).astype(np.float32)
+    counts = right.sum(axis=-1, keepdims=True)
+    shares = torch.from_numpy(right / counts.clip(min=1)).to(scores)
+    return kl_div(scores.log_softmax(-1), shares, reduction="sum") / max(np.count_nonzero(counts), 1)

@@ -51,15 +51,12 @@ class Learner(nn.Module):
         copies = np.where(rng.random(len(chosen)) < settings.twins, self.corpus.twins[chosen], chosen)
         second, _ = self._corrupted(self.corpus.rows[copies], rng)
         ours, theirs = prints.T, self.prints[copies].T
+        # Equal values are right picks for each other, which keeps the rest of the record out of their embedding.
         same = (ours[:, :, None] == theirs[:, None]) | (theirs[:, :, None] == theirs[:, None])
-        by_value = (
-            first.transpose(0, 1),
-            second.transpose(0, 1),
-            (ours != 0) & (theirs != 0),
-            same | (theirs == 0)[:, None],
-        )
+        filled = (ours != 0) & (theirs != 0)
+        by_value = first.transpose(0, 1), second.transpose(0, 1), same & filled[:, :, None], theirs != 0
         itself = np.asarray(same.all(axis=0)) | (self.corpus.twins[chosen][:, None] == chosen)
-        by_record = first.flatten(1)[None], second.flatten(1)[None], ours.any(axis=0)[None], itself[None]
+        by_record = first.flatten(1)[None], second.flatten(1)[None], itself[None], theirs.any(axis=0)[None]
         contrast = contrast_loss(*by_value, settings.temperature) + contrast_loss(*by_record, settings.temperature)
         return loss + settings.contrast * contrast
 
@@ -107,7 +104,7 @@ def fit(
     @torch.no_grad()
     def check() -> float:
         noise = np.random.default_rng(seed)  # The same in every round, so that rounds compare.
-        batches = np.array_split(held_out, -(-len(held_out) // size)) * max(1, _MOST_HELD_OUT // 4 // len(held_out))
+        batches = np.array_split(held_out, -(-len(held_out) // size)) * max(1, _MOST_HELD_OUT // 2 // len(held_out))
         return float(torch.stack([learner.loss(batch, noise) for batch in batches]).mean())
 
     best, best_round, weights = np.inf, 0, learner.state_dict()

@@ -98,7 +98,10 @@ def test_recovery_is_the_cross_entropy_with_the_masked_value_s_bag_of_words():
     assert float(loss) == pytest.approx(-(math.log(3 / 8) + math.log(1 / 8)) / 2)
 
 
-def test_contrast_leaves_out_copies_that_are_alike():
-    copies, everyone, nobody = torch.eye(2)[None], np.ones((1, 2), bool), np.zeros((1, 2, 2), bool)
-    assert float(contrast_loss(copies, 5 * copies, everyone, nobody, 0.5)) == pytest.approx(math.log(1 + math.exp(-2)))
-    assert float(contrast_loss(copies, copies, everyone, ~nobody, 0.5)) == 0
+def test_contrast_wants_the_copies_that_are_alike_in_equal_shares():
+    copies, own, both = torch.eye(2)[None], np.eye(2, dtype=bool)[None], np.ones((1, 2), bool)
+    near, far = 1 / (1 + math.exp(-2)), 1 / (1 + math.exp(2))
+    assert float(contrast_loss(copies, 5 * copies, own, both, 0.5)) == pytest.approx(-math.log(near))
+    either = (math.log(0.5 / near) + math.log(0.5 / far)) / 2
+    assert float(contrast_loss(copies, copies, own | True, both, 0.5)) == pytest.approx(either)
+    assert float(contrast_loss(copies, copies, own, np.array([[True, False]]), 0.5)) == 0
