@@ -43,13 +43,14 @@ def find_clusters(
 
 
 def _mutual_best(links: Pairs, scores: Floats, size: int) -> Pairs:
-    rank = np.empty(len(links), np.int64)
     scramble = links.keys * 0x9E3779B97F4A7C1 >> 20  # Breaks ties all over, so that many merges share a round.
-    rank[np.lexsort((scramble, scores))] = np.arange(len(links))
-    best = np.full(size, -1)
-    np.maximum.at(best, links.a, rank)
-    np.maximum.at(best, links.b, rank)
-    return links[(best[links.a] == rank) & (best[links.b] == rank)]
+    ends, link = np.concatenate([links.a, links.b]), np.tile(np.arange(len(links)), 2)
+    for merit in (scores, scramble.astype(np.float64), np.arange(len(links), dtype=np.float64)):
+        best, own = np.full(size, -np.inf), merit[link]
+        np.maximum.at(best, ends, own)
+        top = own == best[ends]
+        ends, link = ends[top], link[top]
+    return links[np.bincount(link, minlength=len(links)) == 2]
 
 
 def _pooled(links: Pairs, totals: Floats) -> tuple[Pairs, Floats]:

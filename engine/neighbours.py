@@ -49,7 +49,7 @@ def nearest(askers: Side, among: Side, reach: Reach) -> Pairs:
     selves[np.append(among.positions, -1)[selves] != askers.positions] = -1
 
     def search(rows: slice) -> Pairs:
-        products = asking[rows] @ among.vectors
+        products = _product(asking[rows], among.vectors)
         if selves[rows].max() >= 0:
             products.data *= products.indices != np.repeat(selves[rows], np.diff(products.indptr))
         if reach.least_product:
@@ -59,6 +59,14 @@ def nearest(askers: Side, among: Side, reach: Reach) -> Pairs:
         return Pairs.of(askers.positions[rows][row], among.positions[column])
 
     return Pairs.joined(in_parallel(search, [slice(*bounds) for bounds in pairwise(cuts)]))
+
+
+def _product(asking: csr_array, vectors: csr_array) -> csr_array:
+    if vectors.nnz < _STEPS:
+        return asking @ vectors
+    # SciPy reads each row that it needs twice. Rows of a matrix too large for the cache are better fetched once.
+    turns = np.arange(asking.nnz, dtype=np.int32)
+    return csr_array((asking.data, turns, asking.indptr), shape=(asking.shape[0], asking.nnz)) @ vectors[asking.indices]
 
 
 def _kept(products: csr_array, row_scales: Floats, column_scales: Floats, reach: Reach) -> tuple[Ints, Ints]:

@@ -1,5 +1,6 @@
 """The `katmatch` command."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -37,8 +38,11 @@ def katmatch(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The engine spreads its own batches over the cores.
+    gc.set_threshold(200_000)  # Libraries make most of the objects, on import, and keep them.
     try:
         app()
     except KatmatchError as error:
         print(f"Error: {error}", *([error.flags] if isinstance(error, ChoiceNeeded) else []), file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Spares a last collection at exit.

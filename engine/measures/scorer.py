@@ -66,6 +66,12 @@ class Scorer:
         values |= self.leads([measure for measure in measures if measure.lead], pairs, values)
         return {measure.name: values[measure.name] for measure in measures}
 
+    def touching(self, pairs: Pairs) -> Bools:
+        """The candidates that share a record with one of these pairs."""
+        involved = np.zeros(len(self.records), bool)
+        involved[pairs.a] = involved[pairs.b] = True
+        return np.asarray(involved[self.candidates.a] | involved[self.candidates.b])
+
     def leads(
         self, measures: Sequence[Measure], pairs: Pairs, values: dict[str, Floats], present: Bools | None = None
     ) -> dict[str, Floats]:
@@ -73,9 +79,7 @@ class Scorer:
         bases = list(dict.fromkeys(measure.base for measure in measures))
         if not bases:
             return {}
-        involved = np.zeros(len(self.records), bool)
-        involved[pairs.a] = involved[pairs.b] = True
-        near = involved[self.candidates.a] | involved[self.candidates.b]
+        near = self.touching(pairs)
         if near.mean() > 0.3 if len(near) else True:
             self.on_candidates(bases)
         if present is not None:
