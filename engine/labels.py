@@ -62,7 +62,36 @@ def pick_columns(cells: pl.DataFrame, columns: tuple[str, ...], source: str) -> 
 def read_pairs(path: Path, records: Records) -> Pairs:
     """The pairs of a `left_id,right_id` file, in its order."""
     frame = read_columns(path, ("left_id", "right_id"))
-    return records.locate(frame["left_id"], frame["right_id"], path.name)
+    return locate_pairs(frame, records, path.name)
+
+
+def locate_pairs(frame: pl.DataFrame, records: Records, source: str) -> Pairs:
+    """The pairs under `left_id` and `right_id`, even if a spreadsheet has been at the ids."""
+    left, right = (
+        _restored(frame[name], records.tables[-side].ids) for side, name in enumerate(("left_id", "right_id"))
+    )
+    return records.locate(left, right, source)
+
+
+def _restored(written: pl.Series, ids: pl.Series) -> pl.Series:
+    """An id that the table lacks becomes the table's id of which it is a mere respelling, if there is just one."""
+    written, ids = written.cast(pl.String).alias("id"), ids.alias("id")
+    exact = written.is_in(ids.implode())
+    if exact.all():
+        return written
+    padded = ids.str.contains(r"^[0-9]+$").all() and ids.str.len_bytes().n_unique() == 1
+
+    def plain(text: pl.Series) -> pl.Series:
+        # Beyond 15 digits, a number that has been a float may have become its neighbour.
+        text = text.str.normalize("NFKC").str.strip_chars().str.strip_prefix("'").str.strip_chars()
+        text = text.str.replace(r"^(-?[0-9]{1,15})[.,]0{1,2}$", "${1}")
+        return text.str.replace(r"^0+([0-9])", "${1}") if padded else text
+
+    alone = plain(ids).is_unique()
+    found = plain(written).replace_strict(
+        plain(ids).filter(alone), ids.filter(alone), default=None, return_dtype=pl.String
+    )
+    return written.zip_with(exact.fill_null(True) | found.is_null(), found)
 
 
 def read_labels(path: Path, records: Records, name: str | None = None) -> Labels:
@@ -73,7 +102,7 @@ def parse_labels(cells: pl.DataFrame, records: Records, source: str) -> Labels:
     """The labels of a `left_id,right_id,label` table. Rows left blank or marked unsure are passed over."""
     frame = pick_columns(cells, ("left_id", "right_id", "label"), source)
     frame = frame.with_columns(label=answers(frame["label"], source)).drop_nulls("label")
-    pairs, match = records.locate(frame["left_id"], frame["right_id"], source), frame["label"].to_numpy()
+    pairs, match = locate_pairs(frame, records, source), frame["label"].to_numpy()
     first = pairs.find(pairs)
     for left, right, _ in frame.filter(match != match[first]).head(1).iter_rows():
         raise KatmatchError(f"{source} labels the pair {left}, {right} both as a match and as no match. Keep one.")

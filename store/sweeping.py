@@ -5,6 +5,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from sqlite_utils import Database
+
 from engine.errors import KatmatchError
 from store import home, jobs
 from store.project import Project
@@ -12,9 +14,7 @@ from store.project import Project
 HOUR, DAY = 3600, 24 * 3600
 
 _MENTIONS = """
-    SELECT 1 FROM settings WHERE instr(value, :name)
-    UNION ALL SELECT 1 FROM versions WHERE instr(document, :name)
-    UNION ALL SELECT 1 FROM jobs WHERE instr(arguments, :name) AND id IN (SELECT max(id) FROM jobs GROUP BY kind)"""
+    SELECT 1 FROM settings WHERE instr(value, :name) UNION ALL SELECT 1 FROM versions WHERE instr(document, :name)"""
 
 
 def keep_sweeping() -> None:
@@ -39,15 +39,16 @@ def _sweep_project(project: Project) -> None:
     for name in ("tables", "models", "cache"):
         for unfinished in list((project.folder / name).rglob(".*")):
             _remove(unfinished, HOUR)
-    for file in (*project.folder.glob("tables/[!.]*"), *project.folder.glob("models/hif-*.safetensors")):
-        if not is_needed(project, file.name):
-            _remove(file, DAY)
-
-
-def is_needed(project: Project, file: str) -> bool:
-    """Whether a setting, a version of the rules or a job that could be run again names this file."""
     with project.reading() as db:
-        return db.execute(_MENTIONS, {"name": file}).fetchone() is not None
+        spare = spare_files(project, db)
+    for path in spare:
+        _remove(path, DAY)
+
+
+def spare_files(project: Project, db: Database) -> list[Path]:
+    """The uploads and models that no setting and no version of the rules names."""
+    paths = [path for kind in ("tables/[!.]*", "models/hif-*", "models/kaer-*") for path in project.folder.glob(kind)]
+    return [path for path in paths if not db.execute(_MENTIONS, {"name": path.name}).fetchone()]
 
 
 def _remove(path: Path, age: float) -> None:

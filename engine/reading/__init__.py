@@ -8,37 +8,29 @@ import polars as pl
 from engine.errors import KatmatchError
 from engine.reading import limits
 from engine.reading.delimited import read_delimited
+from engine.reading.encoding import decode
 from engine.reading.layout import Sheet
 from engine.reading.records import read_json, read_parquet
 from engine.tables import ReadOptions, Table, make_table
 
-ENCODINGS = {
-    "ascii": "UTF-8",  # With ASCII among them, the library prefers valid UTF-8 to the older encodings.
-    "utf_8": "UTF-8",
-    "utf_16": "UTF-16",
-    "utf_16_le": "UTF-16",
-    "utf_16_be": "UTF-16",
-    "cp1252": "Windows-1252",
-    "gb18030": "GBK",
-}
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_cells(path: Path, name: str | None = None, sheet: str | None = None) -> pl.DataFrame:
     """Every cell of a file as text, exactly as written. `name` is what messages call the file."""
-    return _read(path, name or path.name, ReadOptions(sheet=sheet)).cells
+    return _read(path, name or path.name, ReadOptions(sheet=sheet), ask=False).cells
 
 
 def read_table(path: Path, options: ReadOptions = ReadOptions(), name: str | None = None) -> Table:
     """Raises `ChoiceNeeded` where the file can be read in more than one way."""
     name = name or path.name
-    sheet = _read(path, name, options)
+    sheet = _read(path, name, options, ask=True)
     return make_table(name, sheet.cells, options, notes=sheet.notes, typed=sheet.typed)
 
 
-def _read(path: Path, name: str, options: ReadOptions) -> Sheet:
+def _read(path: Path, name: str, options: ReadOptions, ask: bool) -> Sheet:
     try:
-        sheet = _read_folder(path, name) if path.is_dir() else _read_file(path, name, options)
+        sheet = _read_folder(path, name) if path.is_dir() else _read_file(path, name, options, ask)
     except OSError as error:
         raise KatmatchError(f"Could not read {name}: {error.strerror or error}. Check the path {path}.") from error
     except (UnicodeEncodeError, RecursionError) as error:
@@ -55,7 +47,7 @@ def _read_folder(path: Path, name: str) -> Sheet:
     return read_parquet(name, files, path)
 
 
-def _read_file(path: Path, name: str, options: ReadOptions) -> Sheet:
+def _read_file(path: Path, name: str, options: ReadOptions, ask: bool) -> Sheet:
     _check_size(name, [path])
     with path.open("rb") as file:
         content = bytearray(file.read(8))
@@ -73,7 +65,7 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Sheet:
             if not ends:
                 limits.check(name, len(block) + 1, limits.LINE_BYTES, "bytes in a line", "Write one record a line")
             content += block
-    text, encoding = _decode(name, content, options.encoding)
+    text, encoding = decode(name, content, options.encoding, ask)
     del content
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -88,14 +80,3 @@ def _read_file(path: Path, name: str, options: ReadOptions) -> Sheet:
 def _check_size(name: str, files: list[Path]) -> None:
     size = sum(file.stat().st_size for file in files)
     limits.check(name, size, limits.FILE_BYTES, "bytes", "Export fewer columns, or split it into smaller files")
-
-
-def _decode(name: str, content: bytearray, encoding: str | None) -> tuple[str, str]:
-    from charset_normalizer import from_bytes
-
-    allowed = [encoding] if encoding else list(ENCODINGS)
-    match = from_bytes(content, cp_isolation=allowed, steps=20, preemptive_behaviour=False).best()
-    if match is None:
-        expected = encoding or "UTF-8, UTF-16, Windows-1252 or GBK"
-        raise KatmatchError(f"{name} is neither a workbook, Parquet nor text in {expected}. Save it as CSV in UTF-8.")
-    return str(match), ENCODINGS.get(match.encoding, match.encoding)

@@ -18,11 +18,13 @@ from engine.reading.layout import Sheet, tidy_header
 
 def read_parquet(name: str, files: list[Path], folder: Path) -> Sheet:
     try:
+        _check_unpacked(name, files)
         scan = pl.concat([_scan(file, folder) for file in files], how="diagonal_relaxed")
         limits.check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         columns = [field for column in scan.collect() for field in _fields(column)]
+        _check_bytes(name, sum(map(_text_bytes, columns)))
         texts = [_text(column.alias("")) for column in columns]
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError) as error:
         raise KatmatchError(
             f"{name} could not be read as Parquet: it is cut short, damaged or holds binary data. Export it again."
         ) from error
@@ -49,6 +51,32 @@ def read_json(name: str, text: str, encoding: str) -> Sheet:
     cells.columns = _headers(list(keys))
     numeric = frozenset(header for header, key in zip(cells.columns, keys, strict=True) if key in typed)
     return Sheet(cells, (f"Read as {encoding} text, with a JSON object for each record.",), numeric)
+
+
+def _check_unpacked(name: str, files: list[Path]) -> None:
+    """By the files' own footers, before anything is unpacked."""
+    from pyarrow.parquet import read_metadata
+
+    footers = [read_metadata(file) for file in files]
+    limits.check_shape(name, sum(one.num_rows for one in footers), max(one.num_columns for one in footers))
+    groups = [one.row_group(n) for one in footers for n in range(one.num_row_groups)]
+    chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
+    limits.check(name, sum(chunk.num_values for chunk in chunks), limits.CELLS, "cells", "Export fewer columns")
+    _check_bytes(name, sum(chunk.total_uncompressed_size for chunk in chunks))
+
+
+def _text_bytes(column: pl.Series) -> int:
+    """A repeated value is stored once, in the file and as Polars reads it, but cleaning would copy it to each row."""
+    column = column.alias("")
+    if isinstance(column.dtype, pl.List | pl.Array):
+        return sum(map(_text_bytes, _fields(column.explode())))
+    if isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum | pl.Binary):
+        return int(column.cast(pl.String).str.len_bytes().cast(pl.Int64).sum())
+    return 0
+
+
+def _check_bytes(name: str, amount: int) -> None:
+    limits.check(name, amount, limits.FILE_BYTES, "bytes unpacked", "Export fewer columns, or split it")
 
 
 def _scan(file: Path, folder: Path) -> pl.LazyFrame:

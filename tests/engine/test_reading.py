@@ -96,6 +96,26 @@ def test_gbk_and_a_chosen_encoding(save):
 
 
 @pytest.mark.parametrize(
+    ("word", "encoding", "plain_rows"),
+    [
+        ("张伟", "gbk", 1500),
+        ("朱镕基", "gbk", 4),
+        ("Müller", "cp1252", 1500),
+        ("àéîõü", "utf-8", 0),
+        ("éé", "utf-8", 0),
+    ],
+)
+def test_a_doubtful_encoding_is_read_right_or_asked_about(save, word, encoding, plain_rows):
+    rows = [["id", "name"], ["0", word], *([str(n + 1), f"John Smith of London {n}"] for n in range(plain_rows))]
+    path, options = save(as_csv(rows).encode(encoding)), ReadOptions()
+    try:
+        read_table(path)
+    except ChoiceNeeded as asked:
+        options = options.choosing(next(choice for choice in asked.choices if word in choice.label))
+    assert as_rows(read_table(path, options).cells) == rows
+
+
+@pytest.mark.parametrize(
     "rows",
     [
         [["Customers, all regions"], [], *ROWS],

@@ -6,7 +6,8 @@ from ui.screens.pair_view import ANSWERS, ask, label_buttons, pair_list, show_pa
 from ui.screens.parts import guarded, notice, page_of, prepared_page, table_download, text, upload_box
 from ui.screens.session import Visit
 from ui.workflow import labelling, results, rules
-from ui.workflow.label_book import ID_COLUMN, LabelBook, label_book
+from ui.workflow.label_book import LabelBook, label_book
+from ui.workflow.snapshots import ID_COLUMN
 from ui.workflow.workspace import Workspace
 
 

@@ -1,12 +1,16 @@
 """The Projects page."""
 
+from functools import partial
+
 import streamlit as st
 
-from store import home
+from store import archive, home
 from store.project import Project
 from ui.screens import session
-from ui.screens.parts import guarded, header, html, text
+from ui.screens.parts import guarded, header, html, text, upload_box
+from ui.screens.session import Visit
 from ui.workflow import projects
+from ui.workflow.exporting import file_name
 
 
 def show() -> None:
@@ -41,8 +45,26 @@ def show() -> None:
             )
             if st.button("Open", f"open-{key}"):
                 visit.enter(project)
+            st.download_button(
+                "Export",
+                partial(archive.write_archive, project),
+                file_name(project, "project.zip"),
+                key=f"export-{key}",
+                help="One file with its tables, labels, rules and models, as a backup or for another server.",
+                icon=":material/download:",
+                on_click="ignore",
+                type="tertiary",
+            )
             if visit.user.is_expert and st.button("Delete", f"delete-{key}", icon=":material/delete:", type="tertiary"):
                 _confirm_deletion(project)
+    if visit.user.is_expert:
+        with st.expander("Import a project"):
+            upload_box("A file made by Export. It becomes a new project.", "archive", partial(_import, visit), ["zip"])
+
+
+def _import(visit: Visit, name: str, content: bytes) -> None:
+    project = projects.import_project(visit.user, name, content)
+    visit.notices.append((f"Imported “{project.name}”.", "good"))
 
 
 @st.dialog("Delete this project?")

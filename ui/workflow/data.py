@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -11,12 +13,14 @@ from typing import Literal
 
 from engine.attributes import Attribute, attribute_values
 from engine.candidates import CandidateSettings
+from engine.choices import ChoiceNeeded
 from engine.errors import KatmatchError
 from engine.pairing import make_attributes, pair_columns
 from engine.reading import read_table
 from engine.tables import ReadOptions, Table
 from engine.writing import write_atomically
 from store.project import Project
+from store.sweeping import spare_files
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
@@ -30,6 +34,11 @@ class Upload:
     """Its name in the project: a hash of its content."""
     options: ReadOptions = ReadOptions()
 
+    def __post_init__(self) -> None:
+        # Settings can come from an archive, and must not point outside the project.
+        if not re.fullmatch(r"[0-9a-f]{32}(\.[a-z0-9]{1,8})?", self.file):
+            raise KatmatchError("The project names a file that is not its own. Upload that file again.")
+
     def read(self, project: Project) -> Table:
         return _read(project.subfolder("tables") / self.file, self.options, self.name)
 
@@ -41,7 +50,7 @@ def _read(path: Path, options: ReadOptions, name: str) -> Table:
 
 def keep_file(project: Project, name: str, content: bytes) -> Upload:
     """Saves an uploaded file. It replaces nothing until `use_table` has read it."""
-    suffix = re.search(r"\.[a-z0-9]{1,8}$", name.lower())
+    suffix = re.search(r"\.[a-z0-9]{1,8}\Z", name.lower())
     file = hashlib.sha256(content).hexdigest()[:32] + (suffix[0] if suffix else "")
     write_atomically(project.subfolder("tables") / file, content)
     return Upload(name, file)
@@ -49,12 +58,48 @@ def keep_file(project: Project, name: str, content: bytes) -> Upload:
 
 def use_table(project: Project, side: Side, upload: Upload) -> None:
     """Labels and approvals are kept. The pairing of columns is too, as long as the tables have its columns."""
-    upload.read(project)
-    project.save_settings(**{side: asdict(upload)})
+    before = stored_upload(project, side)
+    try:
+        upload = _with_earlier_id(project, upload, before)
+        upload.read(project)
+    except KatmatchError as error:
+        if not isinstance(error, ChoiceNeeded):
+            discard(project, upload)
+        raise
+    _replace(project, side, upload)
+
+
+def _with_earlier_id(project: Project, upload: Upload, before: Upload | None) -> Upload:
+    """A new file keeps the ids that were chosen for the one it replaces, if it has them."""
+
+    def chose(one: Upload) -> bool:
+        return bool(one.options.id_column or one.options.number_rows)
+
+    if before and chose(before) and not chose(upload):
+        same = with_id(upload, before.options.id_column)
+        with suppress(KatmatchError):
+            same.read(project)
+            return same
+    return upload
 
 
 def remove_right(project: Project) -> None:
-    project.save_settings(right=None)
+    _replace(project, "right", None)
+
+
+def _replace(project: Project, side: Side, upload: Upload | None) -> None:
+    if before := stored_upload(project, side):
+        with suppress(OSError):  # Others may still be reading it, so its day of grace starts now.
+            os.utime(project.subfolder("tables") / before.file)
+    project.save_settings(**{side: upload and asdict(upload)})
+
+
+def discard(project: Project, upload: Upload) -> None:
+    """Deletes a file that has served its turn, unless the project uses the same file for something else."""
+    path = project.subfolder("tables") / upload.file
+    with project.reading() as db:
+        if path in spare_files(project, db):
+            path.unlink(missing_ok=True)
 
 
 def stored_upload(project: Project, side: Side) -> Upload | None:

@@ -16,7 +16,8 @@ from store import labels as stored
 from store.draws import draws
 from store.labels import Answer, LabelEvent, Labelled, Purpose
 from ui.workflow import data
-from ui.workflow.label_book import label_book, snapshots
+from ui.workflow.label_book import label_book
+from ui.workflow.snapshots import has_ids, snapshots
 from ui.workflow.users import User
 from ui.workflow.workspace import Workspace
 
@@ -99,8 +100,11 @@ def undo(workspace: Workspace, user: User, purpose: Purpose = "train") -> int:
 
 def import_labels(workspace: Workspace, user: User, name: str, content: bytes, purpose: Purpose = "train") -> Labels:
     """All of the file's labels are saved, or none."""
-    path = workspace.project.subfolder("tables") / data.keep_file(workspace.project, name, content).file
-    labels = read_labels(path, workspace.records, name)
+    upload = data.keep_file(workspace.project, name, content)
+    try:
+        labels = read_labels(workspace.project.subfolder("tables") / upload.file, workspace.records, name)
+    finally:
+        data.discard(workspace.project, upload)
     if not 0 < len(labels) <= MOST_IMPORTED:
         raise KatmatchError(f"{name} has {len(labels):,} labels. A file must have from 1 to {MOST_IMPORTED:,}.")
     record(workspace, user, labels.pairs, ["match" if match else "no_match" for match in labels.match], purpose)
@@ -120,10 +124,13 @@ def label_frame(workspace: Workspace) -> tuple[Pairs, pl.DataFrame]:
 
 
 def successor(workspace: Workspace, event: LabelEvent) -> Pairs:
-    """The pair that a stale label's ids name today, if both are real ids that still exist."""
+    """The pair that a stale label's ids name today, if both still exist in the columns that they came from."""
     records = workspace.records
     places = [records.positions(side, pl.Series([id]))[0] for side, id in enumerate((event.left_id, event.right_id))]
-    exists = min(places) >= 0 and all(table.id_column for table in records.tables)
+    same_ids = all(
+        has_ids(records.tables[-side], one) for side, one in enumerate((event.left_record, event.right_record))
+    )
+    exists = same_ids and min(places) >= 0 and places[0] != places[1]
     return Pairs.of(places[:1], places[1:]) if exists else NO_PAIRS
 
 

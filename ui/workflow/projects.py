@@ -1,13 +1,18 @@
-"""Making and deleting projects, and the samples."""
+"""Making, moving and deleting projects, and the samples."""
 
+import io
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from importlib.resources import files
 
-from store import home, jobs, versions
+from engine.errors import KatmatchError
+from engine.rules.files import find_weights, from_json
+from store import archive, home, jobs, labels, versions
 from store.project import Project
 from ui.workflow import data
 from ui.workflow.jobs import cancel_job
 from ui.workflow.preparing import start_preparing
+from ui.workflow.snapshots import ID_COLUMN
 from ui.workflow.users import User
 
 
@@ -53,9 +58,38 @@ def delete_project(project: Project, user: User) -> None:
     home.delete_project(project)
 
 
+def import_project(user: User, name: str, content: bytes) -> Project:
+    """Always a new project. Nothing proves who gave the approvals in an archive, so an expert answers for it."""
+    user.require_expert("import a project")
+    key = home.new_key(name.removesuffix(".zip"))
+    with archive.unpacked(io.BytesIO(content), name, key) as project:
+        project.save_settings(
+            name=project.name[: home.LONGEST_NAME], imported=f"imported by {user.name}, {datetime.now(UTC):%Y-%m-%d}"
+        )
+        _read_through(project, name)
+    return home.open_project(key)
+
+
+def _read_through(project: Project, source: str) -> None:
+    """Reads all that pages will read, so that a damaged archive fails now and not later."""
+    about(project)
+    data.current_setup(project)
+    for side in data.SIDES:
+        if upload := data.stored_upload(project, side):
+            upload.read(project)
+    versions.approvals(project)
+    for version in versions.history(project):
+        if weights := from_json(version.document, f"Version {version.id} in {source}").hif:
+            find_weights(weights, project.subfolder("models"))
+    for event in labels.label_events(project):
+        for saved in (event.left_record, event.right_record):
+            if ID_COLUMN not in saved or not all(isinstance(value, str | None) for value in saved.values()):
+                raise KatmatchError(f"{source} holds a damaged label. Export the project again.")
+
+
 def about(project: Project) -> str:
     """One line on how far a project has come."""
     names = [upload.name for side in data.SIDES if (upload := data.stored_upload(project, side))]
     head = versions.head(project)
     state = f"{head.rule_set.status} rules, {head.at:%Y-%m-%d}" if head else "no rules yet"
-    return f"{' and '.join(names) or 'No tables yet'} · {state}"
+    return " · ".join(filter(None, [" and ".join(names) or "No tables yet", state, project.setting("imported")]))

@@ -1,0 +1,107 @@
+import os
+import shutil
+import sqlite3
+import time
+
+import pytest
+
+from engine.errors import KatmatchError
+from store import home as homes
+from store import jobs, labels, sweeping, versions
+from store.labels import Labelled
+from tests.conftest import ANALYST, EXPERT, finished
+from ui.workflow import data, labelling, projects
+from ui.workflow.label_book import label_book
+from ui.workflow.preparing import preparing_job
+from ui.workflow.workspace import open_workspace
+
+
+@pytest.mark.parametrize("table", ["labels", "versions", "heads"])
+def test_events_are_append_only(workspace, table):
+    for statement in (f"DELETE FROM {table}", f"UPDATE {table} SET author = 'x'"):
+        with pytest.raises(sqlite3.IntegrityError, match="append-only"), workspace.project.writing() as db:
+            db.execute(statement)
+
+
+def test_an_action_is_saved_whole_or_not_at_all():
+    project = homes.create_project("Half")
+    with pytest.raises(sqlite3.IntegrityError):
+        labels.add_labels(project, "Ann", "train", [Labelled(one, "1", "2", {}, {}) for one in ("match", "maybe")])
+    assert labels.label_events(project) == []
+
+
+def test_a_newer_or_foreign_database_is_refused_untouched(home):
+    project = homes.create_project("From the future")
+    with project.writing() as db:
+        db["_sqlite_migrations"].insert({"migration_set": "katmatch", "name": "m999", "applied_at": "2099"})
+    (home / "other").mkdir()
+    (home / "other" / "project.db").touch()
+    before = {file: file.read_bytes() for file in home.glob("*/*")}
+    for key, message in ((project.key, "newer Katmatch"), ("other", "no Katmatch project"), ("../home", "not exist")):
+        with pytest.raises(KatmatchError, match=message):
+            homes.open_project(key)
+    sweeping.sweep()
+    assert {file: file.read_bytes() for file in home.glob("*/*")} == before
+
+
+def test_a_job_whose_pid_was_reused_shows_as_failed():
+    project = homes.create_project("Restarted")
+    jobs.add_job(project, "Ann", "prepare", {}, lambda id: os.getpid())
+    assert jobs.latest_job(project, "prepare").status == "running"
+    jobs.update_job(project, 1, started=1.0)
+    assert jobs.running_jobs(project) == []
+    assert jobs.latest_job(project, "prepare").status == "failed"
+
+
+def test_leftovers_are_swept_once_they_are_old(workspace, home):
+    project = workspace.project
+    unused = project.folder / "tables" / data.keep_file(project, "wrong.csv", b"a,b\n1,2\n").file
+    leftovers = [
+        unused,
+        project.folder / "cache" / ".0123.partial",
+        project.subfolder("models") / "hif-0123456789ab.safetensors",
+        project.subfolder("models") / "kaer-0123" / "kaer.json",
+        home / homes.NEW.format("half-made") / "project.db",
+    ]
+    own = home / ".new-notes"
+    for path in (*leftovers, own):
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+    everything = set(home.rglob("*"))
+    sweeping.sweep()
+    assert set(home.rglob("*")) == everything
+    for path in everything:
+        os.utime(path, (time.time() - 2 * sweeping.DAY,) * 2)
+    sweeping.sweep()
+    assert {path for path in everything if not path.exists()} == {*leftovers, *(one.parent for one in leftovers[3:])}
+
+
+def test_unreadable_uploads_and_label_files_are_not_kept(workspace):
+    project, before = workspace.project, set(workspace.project.folder.glob("tables/*"))
+    with pytest.raises(KatmatchError, match="is empty"):
+        data.use_table(project, "left", data.keep_file(project, "empty.csv", b"\n"))
+    labelling.import_labels(workspace, EXPERT, "l.csv", labelling.label_frame(workspace)[1].write_csv().encode())
+    table = project.folder / "tables" / workspace.setup.left.file
+    with pytest.raises(KatmatchError, match="no column"):  # The table itself, dropped in the wrong box.
+        labelling.import_labels(workspace, EXPERT, "shop.csv", table.read_bytes())
+    assert set(project.folder.glob("tables/*")) == before
+
+
+def test_a_deleted_cache_is_made_again(workspace):
+    project, rules = workspace.project, versions.head(workspace.project).rule_set
+    shutil.rmtree(project.folder / "cache")
+    labelling.answer(workspace, EXPERT, labelling.pair_to_label(workspace, EXPERT), "match")
+    preparing_job(project, ANALYST, workspace.setup)
+    assert finished(project, "prepare").status == "done"
+    moved = shutil.copytree(project.folder, project.folder.with_name("not-in-memory"))
+    again = open_workspace(homes.open_project(moved.name))
+    assert (again.digest, len(label_book(again).training), again.suits(rules)) == (workspace.digest, 61, True)
+
+
+def test_only_an_expert_deletes_and_nothing_stays(workspace, home):
+    with pytest.raises(KatmatchError, match="Only an expert"):
+        projects.delete_project(workspace.project, ANALYST)
+    projects.delete_project(workspace.project, EXPERT)
+    with pytest.raises(KatmatchError, match="deleted"):
+        labelling.pair_to_label(workspace, EXPERT)
+    assert list(home.iterdir()) == []

@@ -1,0 +1,76 @@
+import os
+
+import pytest
+
+from engine.errors import KatmatchError
+from tests.conftest import katmatch
+from ui.sign_in import allow_list, take_sign_in
+from ui.workflow.users import User
+
+SHARED = {
+    "KATMATCH_URL": "https://Match.Example.com:443/tools/",
+    "KATMATCH_OIDC_ISSUER": "https://id.example.com/realms/Staff",
+    "KATMATCH_OIDC_CLIENT_ID": "katmatch",
+    "KATMATCH_OIDC_CLIENT_SECRET": "hush",
+    "KATMATCH_EXPERTS": "Kim@example.com, both@example.com",
+    "KATMATCH_ANALYSTS": "al@example.com both@example.com",
+}
+
+
+@pytest.fixture
+def shared(monkeypatch):
+    for name, value in SHARED.items():
+        monkeypatch.setenv(name, value)
+
+
+def test_another_address_is_refused_without_sign_in():
+    refused = katmatch("serve", "--host", "0.0.0.0")
+    assert refused.returncode == 2
+    assert "KATMATCH_OIDC_ISSUER" in refused.stderr and "Traceback" not in refused.stderr
+    assert take_sign_in("127.0.0.1") is None
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "127.0.0.1"])
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *((name, "") for name in ("KATMATCH_HOME", *list(SHARED)[:5])),
+        ("KATMATCH_URL", "http://match.example.com"),
+        ("KATMATCH_OIDC_ISSUER", "id.example.com"),
+        ("KATMATCH_COOKIE_SECRET", "hush"),
+        ("KATMATCH_ANALYSTS", "*@example.com"),
+    ],
+)
+def test_a_half_set_up_server_is_refused(shared, monkeypatch, host, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(KatmatchError, match=name) as refusal:
+        take_sign_in(host)
+    assert "hush" not in str(refusal.value)
+
+
+def test_secrets_stay_in_memory(shared):
+    sign_in = take_sign_in("0.0.0.0")
+    assert sign_in.auth["redirect_uri"] == "https://match.example.com/tools/oauth2callback"
+    assert sign_in.auth["server_metadata_url"] == "https://id.example.com/realms/Staff/.well-known/openid-configuration"
+    assert len(sign_in.auth["cookie_secret"]) >= 32
+    assert "hush" not in repr(sign_in) and "hush" not in os.environ.values()
+    assert allow_list()
+
+
+def test_the_list_gives_roles_to_verified_addresses_only(shared, monkeypatch):
+    def admit(email, **claims):
+        return allow_list().admit({"email": email, **claims})
+
+    assert admit("KIM@example.com", email_verified=True) == User("kim@example.com", "expert")
+    assert admit("al@example.com", email_verified="true").role == "analyst"
+    assert admit("both@example.com", email_verified=True).role == "expert"
+    for email in ("sam@example.com", "\N{KELVIN SIGN}im@example.com", "", None):
+        with pytest.raises(KatmatchError, match="not on this server's list"):
+            admit(email, email_verified=True)
+    with pytest.raises(KatmatchError, match="verified"):
+        admit("al@example.com")
+    monkeypatch.setenv("KATMATCH_OIDC_TRUST_EMAILS", "1")
+    assert admit("al@example.com").role == "analyst"
+    for claim in (False, "false", None):
+        with pytest.raises(KatmatchError, match="verified"):
+            admit("al@example.com", email_verified=claim)
