@@ -1,0 +1,64 @@
+import pytest
+from playwright.sync_api import expect
+
+from engine.kaer.settings import SMALL_ENCODER
+from store import jobs
+from tests.browser.driver import Server, button, click, drag, go, metric, number, pick, settle, tab, visit
+from tests.engine.kaer.tiny import tiny_encoder
+from tests.ui.test_kaer import check
+from ui.workflow.kaer import choices
+from ui.workflow.label_book import label_book
+
+
+@pytest.fixture
+def server(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("KATMATCH_KAER_ENCODER", tiny_encoder(SMALL_ENCODER, tmp_path / "encoder"))
+    server = Server().start()
+    yield server
+    server.kill()
+
+
+def test_training_comparing_and_resolving_a_disagreement(page, server, workspace, desk):
+    project = workspace.project
+    check(workspace, desk.version, 40)
+    choices.change(project, epochs=1, warm_pairs=100)
+    visit(page, server, project, "compare")
+    click(page, "Set up KAER")
+    expect(button(page, "Train KAER")).to_be_enabled(timeout=120_000)
+    expect(page.get_by_text("It will take")).to_be_visible()
+    expect(page.get_by_label("From Wikidata")).not_to_be_checked()
+    page.locator(".st-key-kaer-column-0").get_by_role("combobox").fill("title")
+    page.get_by_role("option", name="title", exact=True).click()
+    expect(page.get_by_text("Your choice")).to_be_visible()
+    glossary = {"name": "terms.csv", "mimeType": "text/csv", "buffer": b"term,type\nwith,<b>word</b>\n"}
+    page.locator("input[type=file]").set_input_files(glossary)
+    expect(page.get_by_text("From your glossary")).to_be_visible()
+    settle(page)
+    pick(page, "Language model", "This server's own")
+
+    click(page, "Train KAER")
+    click(page, "Cancel")
+    expect(page.get_by_text("Cancelled.")).to_be_visible()
+    assert jobs.latest_job(project, choices.JOB).process is None
+    click(page, "Train KAER")
+    page.reload()
+    expect(page.get_by_text("On 40 pairs of the check sample")).to_be_visible(timeout=120_000)
+    expect(page.get_by_text("not independent")).to_be_visible()
+    expect(page.get_by_text("paired t-test")).to_be_visible()
+    expect(page.get_by_role("row", name="All rules")).to_be_visible()
+
+    tab(page, "Disagreements")
+    expect(page.get_by_text("COL name/title VAL").first).to_be_visible()
+    expect(page.get_by_text("with/<b>word</b>").first).to_be_visible()
+    sides = metric(page, "Labelled as the rules say"), metric(page, "Labelled as KAER says")
+    settled, labels = sum(map(number, sides)), len(label_book(workspace).training)
+    unlabelled = page.get_by_test_id("stHorizontalBlock").filter(has=button(page, "Match"), has_not_text="Labelled")
+    click(unlabelled, "Match")
+    expect(page.get_by_text("Labels added since: 1.")).to_be_visible()
+    settle(page)
+    assert (sum(map(number, sides)), len(label_book(workspace).training)) == (settled + 1, labels + 1)
+
+    go(page, "Rules")
+    expect(page.get_by_text("KAER would").first).to_be_visible()
+    drag(page, page.get_by_test_id("stSlider").first, 0.97)
+    expect(page.get_by_text("agrees with the change on").first).to_be_visible()

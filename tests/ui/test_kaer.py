@@ -1,0 +1,95 @@
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+
+from engine.errors import KatmatchError
+from engine.kaer.card import read_card
+from engine.kaer.settings import SMALL_ENCODER, silent
+from tests.conftest import ANALYST, EXPERT, SAMPLES, katmatch, true_pairs
+from tests.engine.kaer.tiny import tiny_encoder
+from ui.cli import app
+from ui.workflow import checking, labelling
+from ui.workflow.kaer import choices, tasks
+from ui.workflow.kaer.comparing import second_opinion
+from ui.workflow.label_book import label_book
+
+TABLES = SAMPLES / "products" / "left.csv", SAMPLES / "products" / "right.csv"
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    return tiny_encoder(SMALL_ENCODER, tmp_path_factory.mktemp("encoder"))
+
+
+def check(workspace, version, count):
+    checking.draw_more(workspace, EXPERT, version, count)
+    pairs, truth = checking.waiting(workspace), true_pairs(SAMPLES / "products")
+    answers = ["match" if ids in truth else "no_match" for ids in workspace.records.id_frame(pairs).iter_rows()]
+    labelling.record(workspace, EXPERT, pairs, answers, "check")
+    return pairs
+
+
+def test_it_never_learns_from_the_check_sample_and_scores_later_draws_on_request(workspace, desk, encoder, monkeypatch):
+    monkeypatch.setenv("KATMATCH_KAER_ENCODER", encoder)
+    monkeypatch.setattr(choices.Survey, "first_scored", 200)
+    project, drawn = workspace.project, check(workspace, desk.version, 60)
+    labelling.record(workspace, EXPERT, drawn[:2], ["match", "match"])
+    choices.change(project, encoder=encoder, epochs=1, warm_pairs=100)
+    tasks.run(project, silent, "train")
+    first = second_opinion(workspace, desk.version.rule_set)
+    assert ((first.scores.labelled + first.scores.guessed).find(drawn) < 0).all()
+    assert [(one.name, one.pairs, one.trained_on) for one in first.held_out()] == [("check sample", 60, 0)]
+    assert first.held_out()[0].comparison.rules.recall == checking.figures(workspace, desk.version.rule_set).recall
+    assert (drawn.find(first.disagreements()) < 0).all()
+    assert first.new_labels == 0
+
+    check(workspace, desk.version, 200)
+    assert first.unscored_held_out > 0
+    assert first.held_out() == []
+    tasks.run(project, silent, "score", limit=400)
+    second = second_opinion(workspace, desk.version.rule_set)
+    [held] = second.held_out()
+    assert held.pairs + held.trained_on == 260
+    assert first.coverage[0] < second.coverage[0] < second.coverage[1]
+    assert second.scores.opinions.weights.sum() == pytest.approx(second.coverage[1])
+    assert second.reading(drawn[:1]) == first.reading(drawn[:1])
+
+    tasks.run(project, silent, "train")
+    assert len(list(project.subfolder("models").iterdir())) == 1
+
+
+def test_only_an_expert_with_a_contact_can_send_text_to_wikidata(workspace):
+    with pytest.raises(KatmatchError, match="Only an expert"):
+        choices.start_training(workspace, ANALYST, "ada@example.org")
+    with pytest.raises(KatmatchError, match="contact"):
+        choices.start_training(workspace, EXPERT, "")
+
+
+def test_a_page_cannot_name_a_folder_on_the_server_or_keep_a_faulty_glossary(workspace, tmp_path):
+    with pytest.raises(KatmatchError, match="not on offer"):
+        choices.change(workspace.project, encoder=str(tmp_path))
+    with pytest.raises(KatmatchError, match="no column “term”"):
+        choices.use_glossary(workspace.project, "words.csv", b"word,type\nHP,company\n")
+    assert choices.choices(workspace.project) == choices.Choices()
+
+
+def test_the_command_line_trains_and_predicts(workspace, encoder, tmp_path):
+    def run(*arguments):
+        return CliRunner().invoke(app, ["kaer", *map(str, arguments)], catch_exceptions=False)
+
+    labels, model, out = tmp_path / "labels.csv", tmp_path / "model", tmp_path / "decided.csv"
+    given = labelling.label_frame(workspace)[1]
+    given.write_csv(labels)
+    (tmp_path / "glossary.csv").write_text("term,type\nkettle,appliance\nlamp,appliance\nspeaker,appliance\n")
+    options = "--encoder", encoder, "--epochs", 1, "--warm-start", "copies", "--warm-pairs", 20
+    knowledge = "--column-type", "name=gadget", "--glossary", tmp_path / "glossary.csv"
+    run("train", *TABLES, "--labels", labels, "--out", model, *options, *knowledge)
+    assert read_card(model).labels == len(label_book(workspace).training)
+    run("predict", model, *TABLES, "--pairs", labels, "--out", out, "--explain")
+    decided = pl.read_csv(out)
+    assert decided["left_id", "right_id"].equals(given["left_id", "right_id"])
+    assert (decided["match"] == (decided["probability"] >= 0.5).cast(int)).all()
+    assert decided["text_1"].str.starts_with("COL name/gadget VAL").all()
+    assert decided["text_2"].str.contains("/appliance").any()
+    refused = katmatch("kaer", "predict", model, TABLES[0], "--pairs", labels, "--out", out)
+    assert (refused.returncode, "Traceback" in refused.stderr, "two tables" in refused.stderr) == (2, False, True)
