@@ -1,6 +1,6 @@
 """Seeded tables of invented people or products, with their true matches.
 
-python -m benchmarks.synthetic people 1000000 FOLDER [--one-table] [--columns 40] [--long-text] [--seed N]
+python -m benchmarks.synthetic people 1000000 FOLDER [--one-table] [--columns 40] [--long-text] [--parquet] [--seed N]
 python -m benchmarks.synthetic samples
 """
 
@@ -28,10 +28,15 @@ class Dataset:
     matches: pl.DataFrame
     """`left_id,right_id` for every true pair; in one table, each pair once."""
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, parquet: bool = False) -> None:
+        """With `parquet`, each table is a folder of files."""
         folder.mkdir(parents=True, exist_ok=True)
         for name, frame in (("left", self.left), ("right", self.right), ("matches", self.matches)):
-            if frame is not None:
+            if frame is not None and parquet:
+                (folder / name).mkdir(exist_ok=True)
+                for number, piece in enumerate(frame.iter_slices(100_000)):
+                    piece.write_parquet(folder / name / f"{number:05}.parquet")
+            elif frame is not None:
                 frame.write_csv(folder / f"{name}.csv")
 
 
@@ -110,13 +115,14 @@ def main() -> None:
     parser.add_argument("--one-table", action="store_true")
     parser.add_argument("--columns", type=int, default=0)
     parser.add_argument("--long-text", action="store_true")
+    parser.add_argument("--parquet", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     options = vars(parser.parse_args())
-    folder = options.pop("folder")
+    folder, parquet = options.pop("folder"), options.pop("parquet")
     if options["kind"] == "samples":
         write_samples()
     else:
-        generate(**options).write(folder)
+        generate(**options).write(folder, parquet)
 
 
 if __name__ == "__main__":
