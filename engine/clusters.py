@@ -1,19 +1,34 @@
 """Stage 7: groups of records that are one thing. Two groups merge only if enough of the pairs between them match."""
 
+from typing import Protocol
+
 import numpy as np
 import polars as pl
 
 from engine.arrays import Floats, Ints
 from engine.pairs import NO_PAIRS, Pairs
-from engine.records import Records
 
 ENOUGH = 0.25
 REACH = 30
 """A record has a bounded number of candidates, so it is not expected to match more of a cluster than this."""
 
 
+class Roster(Protocol):
+    """All that clusters need of `Records`: none of their values."""
+
+    @property
+    def left_count(self) -> int: ...
+    @property
+    def linking(self) -> bool: ...
+    @property
+    def rows(self) -> Ints: ...
+    @property
+    def ids(self) -> pl.Series: ...
+    def __len__(self) -> int: ...
+
+
 def find_clusters(
-    records: Records, matches: Pairs, strengths: Floats, apart: Pairs = NO_PAIRS, together: Pairs = NO_PAIRS
+    records: Roster, matches: Pairs, strengths: Floats, apart: Pairs = NO_PAIRS, together: Pairs = NO_PAIRS
 ) -> Ints:
     """Each record's cluster, named by its first member. Nothing merges across `apart`; `together` merges first.
 
@@ -59,7 +74,7 @@ def _pooled(links: Pairs, totals: Floats) -> tuple[Pairs, Floats]:
     return Pairs.from_keys(keys), np.stack([np.bincount(inverse, row[between], len(keys)) for row in totals])
 
 
-def cluster_frame(records: Records, cluster: Ints) -> pl.DataFrame:
+def cluster_frame(records: Roster, cluster: Ints) -> pl.DataFrame:
     """`table,id,cluster` for every record, in the order of the files. Clusters are numbered from 1 as they appear."""
     on_right = np.arange(len(records)) >= records.left_count
     order = np.lexsort((records.rows, on_right))

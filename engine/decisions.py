@@ -90,7 +90,7 @@ def final_matches(decisions: Decisions, scorer: Scorer, labels: Labels = NO_LABE
     rule = pl.concat([decisions.rule_ids[matched], pl.Series("rule", [BY_LABEL] * len(added), pl.String)])
     if decisions.rule_set.linkage == "many_to_many":
         return Matches(pairs, rule)
-    keep = _best_partners(pairs, strength(scorer, pairs), confirmed.find(pairs) >= 0, decisions.rule_set.linkage)
+    keep = best_partners(pairs, strength(scorer, pairs), confirmed.find(pairs) >= 0, decisions.rule_set.linkage)
     return Matches(pairs[keep], rule.filter(keep))
 
 
@@ -98,7 +98,7 @@ def strength(scorer: Scorer, pairs: Pairs) -> Floats:
     return np.nan_to_num(scorer.on_pairs([STRENGTH], pairs)[STRENGTH.name])
 
 
-def _best_partners(pairs: Pairs, strengths: Floats, confirmed: Bools, linkage: Linkage) -> Bools:
+def best_partners(pairs: Pairs, strengths: Floats, confirmed: Bools, linkage: Linkage) -> Bools:
     """Labelled matches all stay. Then the strongest come first, and ties go by the records' text."""
     limit_left, limit_right = linkage in ("many_to_one", "one_to_one"), linkage in ("one_to_many", "one_to_one")
     order = np.lexsort((pairs.b, pairs.a, -strengths, ~confirmed))

@@ -72,9 +72,12 @@ class Keying:
         shared = np.diff(np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [len(keys) > 0]])))
         useful = (shared > 1) & (shared <= self.largest_key)
         owners = (entries[np.repeat(useful, shared)] & ~(~np.uint64(0) << self._bits)).astype(np.int32)
-        shared = shared[useful]
-        bounds = np.concatenate([[0], np.cumsum(shared)]).astype(np.int32)
-        return csr_array((np.repeat(self.weight(shared), shared), owners, bounds), shape=(len(shared), self.population))
+        return self.matrix(shared[useful], owners, self.population)
+
+    def matrix(self, shared: Ints, columns: Ints, width: int) -> csr_array:
+        """The same, from how many records share each key and from their columns end to end."""
+        bounds = np.concatenate([[0], np.cumsum(shared, dtype=np.int64)]).astype(np.int32)
+        return csr_array((np.repeat(self.weight(shared), shared), columns, bounds), shape=(len(shared), width))
 
     def weight(self, shared: Ints | int) -> Ints:
         """What a key of so many records adds to the product of two of them: its squared rarity, at least 1."""

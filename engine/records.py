@@ -15,7 +15,7 @@ from engine.fields import Field
 from engine.pairs import Pairs
 from engine.tables import Table
 
-__all__ = ["Embedder", "Records", "line_up", "side_values"]
+__all__ = ["Embedder", "Records", "in_file_order", "in_order", "line_up", "side_values"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +81,7 @@ class Records:
         return Pairs.of(*found)
 
     def in_file_order(self, pairs: Pairs) -> tuple[Ints, Ints]:
-        """Each pair's left and right record. In one table, the left one is that which comes first in the file."""
-        swap = (self.rows[pairs.a] > self.rows[pairs.b]) & (not self.linking)
-        return np.where(swap, pairs.b, pairs.a), np.where(swap, pairs.a, pairs.b)
+        return in_file_order(pairs, self.rows, self.linking)
 
     def id_frame(self, pairs: Pairs) -> pl.DataFrame:
         left, right = self.in_file_order(pairs)
@@ -108,12 +106,22 @@ def line_up(left: Table, right: Table | None, attributes: Sequence[Attribute]) -
     """The records of these tables, with each attribute's text."""
     tables = (left, right) if right else (left,)
 
-    def in_order(side: int) -> pl.DataFrame:
-        values = side_values(tables[side], side, attributes)
-        return values.with_row_index("row").sort(values.columns, maintain_order=True)
+    def sorted_side(side: int) -> pl.DataFrame:
+        return in_order(side_values(tables[side], side, attributes).with_row_index("row"))
 
-    both = pl.concat(in_parallel(in_order, range(len(tables))), rechunk=True)
+    both = pl.concat(in_parallel(sorted_side, range(len(tables))), rechunk=True)
     return Records(tables, tuple(attributes), tuple(both.drop("row").iter_columns()), both["row"].to_numpy())
+
+
+def in_order(records: pl.DataFrame) -> pl.DataFrame:
+    """Sorted by the columns of `side_values`, and then by `row`."""
+    return records.sort(*(name for name in records.columns if name.isdigit()), "row")
+
+
+def in_file_order(pairs: Pairs, rows: Ints, linking: bool) -> tuple[Ints, Ints]:
+    """Each pair's left and right record. In one table, the left one is that which comes first in the file."""
+    swap = (rows[pairs.a] > rows[pairs.b]) & (not linking)
+    return np.where(swap, pairs.b, pairs.a), np.where(swap, pairs.a, pairs.b)
 
 
 def side_values(table: Table, side: int, attributes: Sequence[Attribute]) -> pl.DataFrame:

@@ -4,8 +4,11 @@ import errno
 import io
 import os
 import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import polars as pl
 
@@ -40,13 +43,40 @@ def table_bytes(frame: pl.DataFrame, format: TableFormat, *, spreadsheet_safe: b
     return buffer.getvalue()
 
 
+def write_pages(path: Path, pages: Iterable[pl.DataFrame], format: TableFormat) -> int:
+    """Writes one or more frames as one exact table, a frame at a time, and gives its number of rows."""
+    rest = iter(pages)
+    first, rows = next(rest), 0
+    with _writing(path) as file, ExitStack() as closing:
+        if format == "xlsx":
+            whole = pl.concat([first, *rest])
+            file.write(table_bytes(whole, format, spreadsheet_safe=False))
+            return len(whole)
+        if format == "parquet":
+            from pyarrow.parquet import ParquetWriter
+
+            parquet = closing.enter_context(ParquetWriter(file, first.to_arrow().schema, compression="zstd"))
+        for page in chain([first], rest):
+            if format == "parquet":
+                parquet.write_table(page.to_arrow())
+            else:
+                file.write(page.write_csv(include_header=page is first).encode())
+            rows += len(page)
+    return rows
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Afterwards `path` holds all of `data`, or what it held before."""
+    with _writing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[BinaryIO]:
     try:
-        if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
-            path.write_bytes(data)
-        else:
-            _replace(path.resolve(), data)
+        special = path.exists() and not path.is_file()  # Such as /dev/stdout, which must not be replaced.
+        with path.open("wb") if special else _replacing(path.resolve()) as file:
+            yield file
     except OSError as error:
         advice = {
             errno.ENOSPC: "the disk is full. Free some space and try again",
@@ -57,13 +87,14 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise KatmatchError(f"Could not write {path}: {advice}.") from error
 
 
-def _replace(path: Path, data: bytes) -> None:
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         with partial.open("xb") as file:
             if path.exists():  # A private file stays private.
                 partial.chmod(path.stat().st_mode)
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)

@@ -23,5 +23,8 @@ def lead(pairs: Pairs, values: Floats, rivals: Pairs, rival_values: Floats) -> d
         margin = values.astype(np.float64) - np.where(winner[own] == other, second[own], best[own])
         return np.asarray(margin.round(4), np.float32)
 
-    left, right = over(pairs.a, pairs.b), over(pairs.b, pairs.a)
+    return sides(over(pairs.a, pairs.b), over(pairs.b, pairs.a))
+
+
+def sides(left: Floats, right: Floats) -> dict[Lead, Floats]:
     return {"left": left, "right": right, "both": np.minimum(left, right), "either": np.maximum(left, right)}

@@ -36,10 +36,7 @@ class Scorer:
 
     @property
     def summary(self) -> str:
-        if not len(self.candidates):
-            return "There are no candidate pairs: no two records share a word or a group of letters."
-        lonely = f" {len(self.lonely):,} records resemble no other, and have none." if len(self.lonely) else ""
-        return f"{len(self.records):,} records give {len(self.candidates):,} candidate pairs.{lonely}"
+        return summary(len(self.records), len(self.candidates), len(self.lonely))
 
     def with_hif(self, weights: Path) -> "Scorer":
         """The same candidates, with the measures of this HIF model on offer."""
@@ -92,6 +89,13 @@ class Scorer:
             for base in bases
         }
         return {measure.name: by_side[measure.base][measure.lead] for measure in measures if measure.lead}
+
+
+def summary(records: int, candidates: int, lonely: int) -> str:
+    if not candidates:
+        return "There are no candidate pairs: no two records share a word or a group of letters."
+    alone = f" {lonely:,} records resemble no other, and have none." if lonely else ""
+    return f"{records:,} records give {candidates:,} candidate pairs.{alone}"
 
 
 def compare(records: Records, measures: Sequence[Measure], pairs: Pairs) -> Floats:

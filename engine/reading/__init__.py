@@ -10,7 +10,7 @@ from engine.reading import limits
 from engine.reading.delimited import read_delimited
 from engine.reading.encoding import decode
 from engine.reading.layout import Sheet
-from engine.reading.records import read_json, read_parquet
+from engine.reading.records import parquet_files, read_json, read_parquet
 from engine.tables import ReadOptions, Table, make_table
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -40,9 +40,7 @@ def _read(path: Path, name: str, options: ReadOptions, ask: bool) -> Sheet:
 
 
 def _read_folder(path: Path, name: str) -> Sheet:
-    files = [f for f in sorted(path.rglob("*.parquet")) if f.is_file() and not f.name.startswith((".", "_"))]
-    if not files:
-        raise KatmatchError(f"{name} is a folder with no .parquet files. Give the path of a table's file.")
+    files = parquet_files(path, name)
     _check_size(name, files)
     return read_parquet(name, files, path)
 

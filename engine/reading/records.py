@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
@@ -17,21 +18,41 @@ from engine.reading.layout import Sheet, tidy_header
 
 
 def read_parquet(name: str, files: list[Path], folder: Path) -> Sheet:
-    try:
+    with reading_parquet(name):
         _check_unpacked(name, files)
-        scan = pl.concat([_scan(file, folder) for file in files], how="diagonal_relaxed")
-        limits.check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        columns = [field for column in scan.collect() for field in _fields(column)]
-        _check_bytes(name, sum(map(_text_bytes, columns)))
-        texts = [_text(column.alias("")) for column in columns]
+        note = "Read as Parquet." if len(files) == 1 else f"Read as {len(files):,} Parquet files."
+        return parquet_sheet(name, scan_parquet(files, folder), (note,))
+
+
+def parquet_files(folder: Path, name: str) -> list[Path]:
+    files = [f for f in sorted(folder.rglob("*.parquet")) if f.is_file() and not f.name.startswith((".", "_"))]
+    if not files:
+        raise KatmatchError(f"{name} is a folder with no .parquet files. Give the path of a table's file.")
+    return files
+
+
+def scan_parquet(files: list[Path], folder: Path) -> pl.LazyFrame:
+    return pl.concat([_scan(file, folder) for file in files], how="diagonal_relaxed")
+
+
+def parquet_sheet(name: str, scan: pl.LazyFrame, notes: tuple[str, ...] = ()) -> Sheet:
+    limits.check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+    columns = [field for column in scan.collect() for field in _fields(column)]
+    _check_bytes(name, sum(map(_text_bytes, columns)))
+    texts = [_text(column.alias("")) for column in columns]
+    headers = _headers([column.name for column in columns])
+    typed = frozenset(header for header, column in zip(headers, columns, strict=True) if column.dtype.is_numeric())
+    return Sheet(pl.DataFrame(dict(zip(headers, texts, strict=True))), notes, typed)
+
+
+@contextmanager
+def reading_parquet(name: str) -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError) as error:
         raise KatmatchError(
             f"{name} could not be read as Parquet: it is cut short, damaged or holds binary data. Export it again."
         ) from error
-    headers = _headers([column.name for column in columns])
-    typed = frozenset(header for header, column in zip(headers, columns, strict=True) if column.dtype.is_numeric())
-    note = "Read as Parquet." if len(files) == 1 else f"Read as {len(files):,} Parquet files."
-    return Sheet(pl.DataFrame(dict(zip(headers, texts, strict=True))), (note,), typed)
 
 
 def read_json(name: str, text: str, encoding: str) -> Sheet:
@@ -70,8 +91,10 @@ def _text_bytes(column: pl.Series) -> int:
     column = column.alias("")
     if isinstance(column.dtype, pl.List | pl.Array):
         return sum(map(_text_bytes, _fields(column.explode())))
-    if isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum | pl.Binary):
-        return int(column.cast(pl.String).str.len_bytes().cast(pl.Int64).sum())
+    if isinstance(column.dtype, pl.Categorical | pl.Enum):
+        return int(column.cat.len_bytes().cast(pl.Int64).sum())
+    if isinstance(column.dtype, pl.String | pl.Binary):
+        return int(column.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
     return 0
 
 

@@ -20,6 +20,10 @@ def apply(
     clusters: Annotated[Path | None, typer.Option(help="Also write table,id,cluster for every record.")] = None,
     review: Annotated[Path | None, typer.Option(help="Also write the pairs that the rules send to review.")] = None,
     labels: Annotated[Path | None, typer.Option(help="People's labels, which overrule the rules.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster. The tables must be Parquet.")
+    ] = None,
+    part_rows: Annotated[int, typer.Option(min=100, help="With --scheduler, the records in one task.")] = 50_000,
     ids: o.Ids = None,
     number_rows: o.NumberRows = False,
     sheets: o.Sheets = None,
@@ -35,18 +39,29 @@ def apply(
         raise KatmatchError(
             "--pairs decides only the listed pairs, so it cannot go with --clusters, --review or --labels."
         )
+    if scheduler is not None and (pairs or labels):
+        raise KatmatchError("--pairs and --labels work on one machine only. Leave them out, or leave out --scheduler.")
     o.check_outputs([out, clusters, review], [rules, left, right, pairs, labels])
     from engine.applying import decide_listed, require_approval, require_task, scorer_for
     from engine.labels import read_columns
     from engine.rules.files import read_rule_set
-    from ui.workflow.batch_applying import apply_to_tables
+    from ui.workflow.batch_applying import apply_on_cluster, apply_to_tables
 
     rule_set = read_rule_set(rules)
     if not draft:
         require_approval(rule_set, rules.name)
     require_task(rule_set, right is not None)
-    tables = o.read_tables(left, right, ids, number_rows, sheets, day_first, decimal_comma, encodings, rule_set.reading)
-    scorer = scorer_for(rule_set, *tables, rules.parent)
+    reading = (left, right, ids, number_rows, sheets, day_first, decimal_comma, encodings, rule_set.reading)
+    if scheduler is not None:
+        tables = o.table_sources(*reading)
+        with apply_on_cluster(rule_set, tables, scheduler, out.parent, part_rows, bool(clusters), o.say) as results:
+            o.say(f"Wrote {o.write_pages(out, results.matches()):,} matches to {out}.")
+            if review:
+                o.write_pages(review, results.review())
+            if clusters:
+                o.write_table(clusters, results.clusters())
+        return
+    scorer = scorer_for(rule_set, *o.read_tables(*reading), rules.parent)
     if pairs:
         decided = decide_listed(rule_set, scorer, read_columns(pairs, ("left_id", "right_id")), pairs.name)
         o.write_table(out, decided)

@@ -1,7 +1,7 @@
 """The arguments and options that commands share, and the files behind them."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -46,11 +46,28 @@ def read_tables(
     encodings: list[str] | None,
     defaults: Sequence["ReadOptions"] = (),
 ) -> tuple["Table", "Table | None"]:
-    """The options given overrule `defaults`, a rule set's own."""
     from engine.reading import read_table
+
+    sources = table_sources(left, right, ids, number_rows, sheets, day_first, decimal_comma, encodings, defaults)
+    tables = [read_table(path, options, name) for name, path, options in sources]
+    return tables[0], tables[1] if right else None
+
+
+def table_sources(
+    left: Path,
+    right: Path | None,
+    ids: list[str] | None,
+    number_rows: bool,
+    sheets: list[str] | None,
+    day_first: bool | None,
+    decimal_comma: bool | None,
+    encodings: list[str] | None,
+    defaults: Sequence["ReadOptions"],
+) -> list[tuple[str, Path, "ReadOptions"]]:
+    """Each table's name, path and options. The options given overrule `defaults`, a rule set's own."""
     from engine.tables import ReadOptions
 
-    tables = []
+    sources = []
     for side, path in enumerate([left, right] if right else [left]):
         given: dict[str, Any] = {"day_first": day_first, "decimal_comma": decimal_comma}
         for field, values in (("id_column", ids), ("sheet", sheets), ("encoding", encodings)):
@@ -58,8 +75,8 @@ def read_tables(
         given["number_rows"] = number_rows if number_rows or ids else None
         options = defaults[side] if side < len(defaults) else ReadOptions()
         name = str(path) if right and left.name == right.name else path.name
-        tables.append(read_table(path, replace(options, **{k: v for k, v in given.items() if v is not None}), name))
-    return tables[0], tables[1] if right else None
+        sources.append((name, path, replace(options, **{k: v for k, v in given.items() if v is not None})))
+    return sources
 
 
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
@@ -73,12 +90,16 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None])
         taken.append(path.resolve())
 
 
-def write_table(path: Path, frame: "pl.DataFrame") -> None:
-    """As Parquet or xlsx if the name says so, else as CSV with exact ids."""
-    from engine.writing import TableFormat, table_bytes, write_atomically
+def write_table(path: Path, frame: "pl.DataFrame") -> int:
+    return write_pages(path, frame.iter_slices(100_000) if len(frame) else [frame])
 
-    formats: dict[str, TableFormat] = {".parquet": "parquet", ".xlsx": "xlsx"}
-    write_atomically(path, table_bytes(frame, formats.get(path.suffix.lower(), "csv"), spreadsheet_safe=False))
+
+def write_pages(path: Path, pages: Iterable["pl.DataFrame"]) -> int:
+    """As Parquet or xlsx if the name says so, else as CSV with exact ids. Gives the number of rows."""
+    from engine import writing
+
+    formats: dict[str, writing.TableFormat] = {".parquet": "parquet", ".xlsx": "xlsx"}
+    return writing.write_pages(path, pages, formats.get(path.suffix.lower(), "csv"))
 
 
 def say(message: str) -> None:

@@ -1,14 +1,22 @@
 """Applying a rule set to tables, with no project."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
-from engine.explaining import shifts
+from engine.errors import KatmatchError
+from engine.explaining import shifted
 from engine.labels import NO_LABELS, read_labels
-from engine.measures.scorer import Scorer
+from engine.measures.scorer import Scorer, summary
 from engine.outcome import Outcome
 from engine.rules.model import RuleSet
 from engine.sparing import decide_sparingly
+from engine.tables import ReadOptions
+
+if TYPE_CHECKING:
+    from engine.partitioned.results import Results
 
 Say = Callable[[str], None]
 
@@ -18,8 +26,42 @@ def apply_to_tables(rule_set: RuleSet, scorer: Scorer, labels: Path | None, say:
     outcome = Outcome(
         decide_sparingly(rule_set, scorer), scorer, read_labels(labels, scorer.records) if labels else NO_LABELS
     )
-    for shift in shifts(outcome.decisions):
-        say(shift)
-    if waiting := len(outcome.review.pairs):
-        say(f"The rules send {waiting:,} pairs to review. They are not among the matches; --review writes them.")
+    _report(rule_set, outcome.decisions.counts, len(outcome.review.pairs), say)
     return outcome
+
+
+@contextmanager
+def apply_on_cluster(
+    rule_set: RuleSet,
+    tables: Sequence[tuple[str, Path, ReadOptions]],
+    scheduler: str,
+    folder: Path,
+    part_rows: int,
+    with_clusters: bool,
+    say: Say,
+) -> Iterator["Results"]:
+    """The work in progress lies in a private folder under `folder`, for as long as the results are in use."""
+    from engine.partitioned.on_dask import dask_tasks
+    from engine.partitioned.plan import apply_in_parts
+
+    if rule_set.uses_hif:
+        raise KatmatchError("Rules that use HIF run on one machine only. Leave out --scheduler, or learn without HIF.")
+    try:
+        scratch = TemporaryDirectory(prefix=".katmatch-", dir=folder, ignore_cleanup_errors=True)
+    except OSError as error:
+        raise KatmatchError(f"Could not write in {folder}: {error.strerror}. Choose another place.") from error
+    with scratch as shelf:
+        with dask_tasks(scheduler) as each:
+            results = apply_in_parts(rule_set, tables, Path(shelf), each, say, part_rows, with_clusters)
+        counts = dict(zip(rule_set.rules, results.counts, strict=True))
+        say(summary(len(results.job), sum(results.counts), results.lonely))
+        waiting = sum(count for rule, count in counts.items() if rule.verdict == "review")
+        _report(rule_set, {rule.id: count for rule, count in counts.items()}, waiting, say)
+        yield results
+
+
+def _report(rule_set: RuleSet, counts: dict[str, int], waiting: int, say: Say) -> None:
+    for shift in shifted(rule_set, counts):
+        say(shift)
+    if waiting:
+        say(f"The rules send {waiting:,} pairs to review. They are not among the matches; --review writes them.")

@@ -1,0 +1,61 @@
+"""`katmatch apply --scheduler` on a real cluster of several processes, on loopback."""
+
+import subprocess
+import sys
+import time
+
+import polars as pl
+import psutil
+import pytest
+
+from benchmarks.synthetic import generate
+from tests.conftest import ROOT, SAMPLES, katmatch
+
+pytest.importorskip("distributed")
+from benchmarks.speed.on_cluster import loopback_cluster
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with loopback_cluster(workers=2, memory="1GB") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    """Too many records for the search that runs on one worker, with the rules and the local run's matches."""
+    folder, sample = tmp_path_factory.mktemp("job"), SAMPLES / "products"
+    data = generate("products", 31_000)
+    for side, frame in (("left", data.left), ("right", data.right)):
+        (folder / side).mkdir()
+        for number, piece in enumerate(frame.iter_slices(6000)):
+            piece.write_parquet(folder / side / f"{number}.parquet")
+    tables = sample / "left.csv", sample / "right.csv"
+    katmatch("learn", *tables, "--simulate", sample / "matches.csv", "--out", folder / "rules.json")
+    arguments = ["apply", folder / "rules.json", folder / "left", folder / "right", "--draft"]
+    assert katmatch(*arguments, "--out", folder / "local.parquet").returncode == 0
+    return arguments, pl.read_parquet(folder / "local.parquet")
+
+
+def test_the_matches_equal_the_local_ones_though_a_worker_is_killed_midway(cluster, job, tmp_path):
+    arguments, local = job
+    options = ["--out", tmp_path / "matches.parquet", "--scheduler", cluster.scheduler_address, "--part-rows", 8000]
+    command = [sys.executable, "-m", "ui", *map(str, arguments + options)]
+    with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True) as run:
+        while run.poll() is None and not any(tmp_path.glob(".katmatch-*/measured/*.arrow")):
+            time.sleep(0.01)
+        assert run.poll() is None, run.stderr.read()
+        psutil.Process(next(iter(cluster.workers.values())).pid).kill()
+        said = run.communicate(timeout=120)[1]
+    assert run.returncode == 0, said
+    assert len(local) > 5000 and pl.read_parquet(tmp_path / "matches.parquet").equals(local)
+    assert [path.name for path in tmp_path.iterdir()] == ["matches.parquet"]
+
+
+def test_a_mistake_found_by_a_worker_gives_one_message(cluster, job, tmp_path):
+    arguments, _ = job
+    pl.DataFrame({"id": ["a", "b"], "colour": ["red", "blue"]}).write_parquet(tmp_path / "other.parquet")
+    swapped = [*arguments[:2], tmp_path / "other.parquet", *arguments[3:]]
+    result = katmatch(*swapped, "--out", tmp_path / "out.csv", "--scheduler", cluster.scheduler_address)
+    assert result.returncode == 2 and "other.parquet has no column “name”" in result.stderr
+    assert "Traceback" not in result.stderr and not (tmp_path / "out.csv").exists()
