@@ -110,14 +110,14 @@ def main() -> None:
     parser.add_argument("--labels", type=int, default=60)
     parser.add_argument("--moves", type=int, default=25)
     args = parser.parse_args()
-    expect.set_options(timeout=600_000)
+    expect.set_options(timeout=240_000)
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder, os.environ["KATMATCH_HOME"] = Path(scratch), f"{scratch}/home"
         generate("people", args.rows).write(folder)
         page = playwright.chromium.launch(executable_path=which("chromium")).new_page(
             viewport={"width": 1440, "height": 1000}
         )
-        page.set_default_timeout(600_000)
+        page.set_default_timeout(240_000)
         server = ui.Server()
         print("| Step | Time |\n|---|---|")
         try:

@@ -76,8 +76,8 @@ def differences(old: RuleSet, new: RuleSet) -> list[str]:
     else:
         olds, news = old.rules, new.rules
     for verb, these, others in (("Removed", olds, news), ("Added", news, olds)):
-        kept = {(rule.verdict, rule.conditions) for rule in others}
-        said += [f"{verb} rule {r.id}: {r.sentence}" for r in these if (r.verdict, r.conditions) not in kept]
+        kept = set(map(_identity, others))
+        said += [f"{verb} rule {rule.id}: {rule.sentence}" for rule in these if _identity(rule) not in kept]
     if old.expert_rules != new.expert_rules and set(old.expert_rules) == set(new.expert_rules):
         said.append(f"The expert's rules now run in the order {', '.join(rule.id for rule in new.expert_rules)}.")
     if old.linkage != new.linkage:
@@ -85,3 +85,8 @@ def differences(old: RuleSet, new: RuleSet) -> list[str]:
     if old.attributes != new.attributes:
         said.append("The columns are paired differently.")
     return said
+
+
+def _identity(rule: Rule) -> object:
+    """The tree's rules are renumbered as it changes, so their ids say nothing."""
+    return rule.verdict, rule.conditions, rule.id if rule.source == "expert" else None
