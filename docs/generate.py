@@ -11,16 +11,16 @@ INTRODUCTION = """\
 
 <!-- Generated from engine/measures/registry.py by docs/generate.py. -->
 
-A measure turns a pair of records into one number, rounded to four decimals. It ignores case and accents. Where it cannot
-be taken, as when a value is empty, it is *missing*: never 0, and never equal to another missing value.
+A measure turns a pair of records into one number, rounded to four decimals. It ignores case and accents. Where it
+cannot be taken, as when a value is empty, it is *missing*: never 0, and never equal to another missing value.
 
 A rule set names a measure as `METRIC[.lead_SIDE][:ATTRIBUTE]`. Without an attribute, it reads the whole record.
 
 - **Rarity** is a word's or letter group's inverse document frequency in the tables being matched. A letter group is
   three letters of a word, counting its two ends.
-- **Lead** is a pair's value less that of the best other candidate of the `left` record, the `right`, `both` (the smaller
-  lead) or `either` (the larger). A point is a hundredth. Trees are offered the leads of `rare_letters` on the whole
-  record, and of `overall`.
+- **Lead** is a pair's value less that of the best other candidate of the `left` record, the `right`, `both` (the
+  smaller lead) or `either` (the larger). A point is a hundredth. Trees are offered the leads of `rare_letters` on the
+  whole record, and of `overall`.
 - **Key attributes** are the one or two text attributes that best tell records apart, by entropy and fill rate.
 - **Types** of text go by mean length: `word` (one word), `short_text` (2 to 5), `medium_text` (6 to 10), `long_text`.
 - The last column marks the metrics of Table 1 in the HIF-KAT paper. Those that are not offered add time and nothing

@@ -33,7 +33,7 @@ def show() -> None:
     version, with_labels = _choose_rules(visit, workspace)
     outcome = results.outcome(workspace, version.rule_set, with_labels)
     with st.container():
-        for shift in shifts(outcome.decisions):
+        for shift in shifts(workspace.decisions(version.rule_set)):
             notice(shift, "warning")
     with st.container(horizontal=True, key="totals"):
         st.metric("Matches", f"{len(outcome.matches.pairs):,}")

@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -76,7 +76,8 @@ class Workspace:
         return self._with_hif(rule_set.hif) if rule_set.hif else self.scorer
 
     def decisions(self, rule_set: RuleSet) -> Decisions:
-        return self.remember("decisions", rule_set.digest, lambda: decide(rule_set, self.scorer_for(rule_set)), 6)
+        decided = self.remember("decisions", rule_set.digest, lambda: decide(rule_set, self.scorer_for(rule_set)), 6)
+        return replace(decided, rule_set=rule_set)  # Versions that decide alike may differ in their shares.
 
     def values_on(self, rule_set: RuleSet, pairs: Pairs) -> dict[str, Floats]:
         """The rules' measures on a few pairs. They stay the same while a threshold moves."""
