@@ -41,6 +41,7 @@ def run(trial: Trial) -> dict[str, Any]:
     matcher = Matcher(trial.settings)
     train(matcher, trial.lessons)
     said = matcher.probabilities(trial.entries, trial.pairs) >= 0.5
+    # Not through engine.evaluation, whose imports a bare training machine may lack.
     f1 = 200 * (said & trial.truth).sum() / (said.sum() + trial.truth.sum())
     return {
         **trial.name,

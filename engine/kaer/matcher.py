@@ -17,7 +17,7 @@ from engine.kaer.batching import Batch, collate
 from engine.kaer.marks import MARKS
 from engine.kaer.pretrained import load_pretrained, loading, mixed_precision
 from engine.kaer.serialise import Entry
-from engine.kaer.settings import Progress, Settings, silent
+from engine.kaer.settings import SMALL_ENCODER, Progress, Settings, silent
 from engine.kaer.tokens import Reader, Sequenced
 
 _MARKS_FILE = "marks.safetensors"
@@ -39,6 +39,10 @@ class Matcher(nn.Module):
         )
         self.device: torch.device = self.encoder.device
         config, words = self.encoder.config, self.encoder.get_input_embeddings()
+        if not tokenizer.is_fast or tokenizer.cls_token is None or config.is_encoder_decoder:
+            raise KatmatchError(
+                f"“{settings.encoder}” is not an encoder that reads pairs of texts. Choose one such as {SMALL_ENCODER}."
+            )
         # Few labels meet few words, and the table of words is half of a small encoder.
         words.requires_grad_(False)
         self.marks = nn.Parameter(torch.zeros(MARKS, words.embedding_dim, device=self.device))

@@ -101,8 +101,8 @@ def suggest_threshold(opinions: Opinions, rule_set: RuleSet, path: Path, values:
         here &= ~holds(rule.steps, values, count)
 
     def matched(branch: Tree) -> Ints:
-        ways = (holds(steps, values, count) for steps, verdict in leaves(branch).values() if verdict == "match")
-        return sum(ways, np.zeros(count, np.int64))
+        ways = [holds(steps, values, count) for steps, verdict in leaves(branch).values() if verdict == "match"]
+        return np.asarray(np.sum(ways, axis=0), np.int64)
 
     # How much better the rules agree with KAER when a pair answers yes than when it answers no.
     gain = opinions.weights * here * (matched(node.yes) - matched(node.no)) * np.where(opinions.match, 1, -1)

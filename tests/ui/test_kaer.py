@@ -71,6 +71,8 @@ def test_a_page_cannot_name_a_folder_on_the_server_or_keep_a_faulty_glossary(wor
     with pytest.raises(KatmatchError, match="no column “term”"):
         choices.use_glossary(workspace.project, "words.csv", b"word,type\nHP,company\n")
     assert choices.choices(workspace.project) == choices.Choices()
+    workspace.project.save_settings(kaer_choices={"options": {"encoder": str(tmp_path)}})
+    assert choices.choices(workspace.project).options.encoder is None
 
 
 def test_the_command_line_trains_and_predicts(workspace, encoder, tmp_path):

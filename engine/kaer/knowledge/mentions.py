@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from engine.errors import KatmatchError
 from engine.kaer.serialise import Mention
 from engine.kaer.settings import Progress
 from engine.writing import write_atomically
@@ -22,6 +23,8 @@ class MentionCache:
     """With a folder, answers outlast the process, so that a cancelled run loses little of a slow source's work."""
 
     def __init__(self, source: str, folder: Path | None) -> None:
+        if folder and folder.is_file():
+            raise KatmatchError(f"{folder} is a file. The cache of entity types needs a folder.")
         self.known: dict[str, Mentions] = {}
         self.folder = folder / f"mentions-{_digest(source)}" if folder else None
         for path in self.folder.glob("*.json") if self.folder else ():

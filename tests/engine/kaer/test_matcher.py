@@ -69,6 +69,13 @@ def test_an_encoder_without_positions_refuses_only_constrained_tuning(tiny_encod
         Matcher(Settings(str(tmp_path), "constrained"))
 
 
+def test_a_text_generator_is_refused(tmp_path):
+    transformers.GPT2Model(transformers.GPT2Config(n_embd=8, n_head=2, n_layer=1)).save_pretrained(tmp_path)
+    transformers.GPT2Tokenizer().save_pretrained(tmp_path)
+    with pytest.raises(KatmatchError, match="not an encoder"):
+        Matcher(Settings(str(tmp_path)))
+
+
 def test_pickled_weights_are_refused(tiny_encoders, tmp_path):
     model = transformers.AutoModel.from_pretrained(tiny_encoders["bert"])
     model.config.save_pretrained(tmp_path)

@@ -7,11 +7,18 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import pairwise
 from urllib.parse import parse_qsl, urlsplit
 
+import numpy as np
+import polars as pl
 import pytest
 
 from engine.errors import KatmatchError
+from engine.kaer.knowledge.augment import Augmenter, Knowledge
 from engine.kaer.knowledge.wikidata import Wikidata, WikidataAccess
+from engine.kaer.serialise import serialise
 from engine.kaer.settings import silent
+from engine.pairing import pair_columns
+from engine.records import line_up
+from engine.tables import ReadOptions, make_table
 
 
 def claim(item, rank="normal"):
@@ -132,3 +139,13 @@ def test_a_failure_is_reported_and_not_remembered_as_no_type(server, tmp_path, f
 def test_a_contact_is_required(contact):
     with pytest.raises(KatmatchError, match="contact"):
         WikidataAccess(contact)
+
+
+def test_only_the_name_columns_of_the_wanted_records_are_sent(server):
+    cells = pl.DataFrame({"artist": ["David Bowie", "Queen", "Zappa"], "note": ["private", "secret", "hidden"]})
+    table = make_table("table.csv", cells, ReadOptions(number_rows=True))
+    access = WikidataAccess("ada@example.org", f"http://127.0.0.1:{server.server_port}/w/api.php", 0)
+    augmenter = Augmenter(Knowledge(wikidata="en", name_columns=("artist",)), access)
+    [entry] = augmenter.entries(line_up(table, None, pair_columns(table, None)), np.array([1]))
+    assert serialise(entry, "slash") == "COL artist VAL Queen/musical group COL note VAL secret"
+    assert [query["search"] for _, query, _ in server.seen if "search" in query] == ["Queen"]

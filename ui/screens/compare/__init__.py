@@ -1,5 +1,7 @@
 """The Compare page."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from store import jobs
@@ -26,7 +28,7 @@ def show() -> None:
         training.show(workspace, busy)
         return
     figures.show_basis(opinion, busy)
-    parts = {
+    parts: dict[str, Callable[[], None]] = {
         "How they compare": lambda: figures.show(opinion),
         "Disagreements": lambda: review.show(opinion),
         "Train again": lambda: training.show(workspace, busy),

@@ -113,9 +113,8 @@ def ask_contact(busy: bool, key: str) -> Callable[[], str]:
 
 
 def _learning(project: Project, chosen: Choices, busy: bool) -> None:
-    options, encoders = chosen.options, choices.encoders()
-    encoder = options.encoder if options.encoder in encoders else None
-    choose("Language model", encoders, **_stored(project, "encoder", encoder, busy))
+    options = chosen.options
+    choose("Language model", choices.encoders(), **_stored(project, "encoder", options.encoder, busy))
     choose("Besides your labels, learn from", _WARM_STARTS, **_stored(project, "warm_start", options.warm_start, busy))
     choose(
         "How a type joins the text",

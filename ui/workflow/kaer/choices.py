@@ -1,6 +1,7 @@
 """What the user has chosen for KAER's next training, and how its jobs are started."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -64,7 +65,11 @@ def survey(workspace: Workspace) -> Survey | None:
 
 
 def choices(project: Project) -> Choices:
-    return Choices.model_validate(project.setting("kaer_choices", {}))
+    stored = Choices.model_validate(project.setting("kaer_choices", {}))
+    if stored.options.encoder in encoders():
+        return stored
+    # A project from another server may name an encoder, or a folder, that this one does not offer.
+    return stored.model_copy(update={"options": stored.options.model_copy(update={"encoder": None})})
 
 
 def change(project: Project, **fields: Any) -> None:
@@ -96,7 +101,7 @@ def use_glossary(project: Project, name: str, content: bytes) -> None:
 
 
 def glossary_terms(project: Project, upload: Upload) -> dict[str, str]:
-    return read_glossary(project.subfolder("tables") / upload.file, upload.name)
+    return read_glossary(project.subfolder("tables") / Path(upload.file).name, upload.name)
 
 
 def time_needed(workspace: Workspace, found: Survey) -> str:
