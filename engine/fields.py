@@ -46,10 +46,6 @@ class Vocabulary:
         return text.letter_groups(self.words)
 
     @once
-    def strings(self) -> Strings:
-        return self.words.to_numpy()
-
-    @once
     def is_code(self) -> Bools:
         return text.is_code(self.words).to_numpy()
 

@@ -56,11 +56,11 @@ def write_pages(path: Path, pages: Iterable[pl.DataFrame], format: TableFormat) 
             from pyarrow.parquet import ParquetWriter
 
             parquet = closing.enter_context(ParquetWriter(file, first.to_arrow().schema, compression="zstd"))
-        for page in chain([first], rest):
+        for number, page in enumerate(chain([first], rest)):
             if format == "parquet":
                 parquet.write_table(page.to_arrow())
             else:
-                file.write(page.write_csv(include_header=page is first).encode())
+                file.write(page.write_csv(include_header=not number).encode())
             rows += len(page)
     return rows
 

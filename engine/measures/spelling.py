@@ -1,19 +1,23 @@
 """Measures of how two values are spelled, character by character (HIF-KAT, Table 1)."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Jaro, JaroWinkler, Levenshtein
 
 from engine import text
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, Strings
 from engine.batches import slices
+from engine.fields import Field
 from engine.measures.comparison import Comparison, ratio
 
 LONGEST_ALIGNMENT = 100
 MOST_WORDS = 30
 """Smith-Waterman and Monge-Elkan are quadratic in a value's length, so they read only this much of it."""
+_BLOCK = 12
+"""RapidFuzz compares all words of a few pairs with each other much faster than only those that are needed."""
 
 
 def _by(scorer: Callable[..., float]) -> Callable[[Comparison], Floats]:
@@ -35,24 +39,42 @@ def exact(c: Comparison) -> Floats:
 
 def monge_elkan(c: Comparison) -> Floats:
     """Each word's Jaro-Winkler similarity to its best partner, averaged. The mean of both directions."""
-    parts = [_monge_elkan(c, c.x[batch], c.y[batch]) for batch in slices(len(c.x), 20_000)]
-    return c.spread(np.concatenate(parts))
+    order, scores = np.argsort(c.x, kind="stable"), np.zeros(len(c.x))  # Pairs that share a value share a block.
+    for batch in slices(len(order), 4000):
+        scores[order[batch]] = _monge_elkan(c, c.x[order[batch]], c.y[order[batch]])
+    return c.spread(scores)
 
 
 def _monge_elkan(c: Comparison, x: Ints, y: Ints) -> Floats:
-    terms, words = c.field.terms, c.field.vocabulary.strings
-    rows, columns = (np.minimum(c.field.words.sizes[side], MOST_WORDS) for side in (x, y))
-    cells = rows * columns
-    pair = np.repeat(np.arange(len(x)), cells)
-    row, column = np.divmod(np.arange(len(pair)) - (np.cumsum(cells) - cells)[pair], columns[pair])
-    one, other = terms.indices[terms.indptr[x][pair] + row], terms.indices[terms.indptr[y][pair] + column]
-    scores = process.cpdist(words[one], words[other], scorer=JaroWinkler.similarity, dtype=np.float32)
+    (rows, row_places, row_words), (columns, column_places, column_words) = (_in_blocks(c.field, s) for s in (x, y))
+    tables = [
+        process.cdist(ours, theirs, scorer=JaroWinkler.similarity, dtype=np.float32).ravel()
+        for ours, theirs in zip(row_words, column_words, strict=True)
+    ]
+    starts, widths = np.cumsum([0, *map(len, tables)]), np.array([len(words) for words in column_words], int)
+    pair = np.repeat(np.arange(len(x)), rows)
+    cells = columns[pair]
+    row = np.repeat(np.arange(len(pair)), cells)
+    column = np.arange(len(row)) + np.repeat(np.cumsum(columns)[pair] - np.cumsum(cells), cells)
+    row_starts = starts[pair // _BLOCK] + row_places * widths[pair // _BLOCK]
+    scores = np.concatenate([np.zeros(0, np.float32), *tables])[row_starts[row] + column_places[column]]
     means = []
-    for sizes, place in ((rows, row), (columns, column)):
+    for sizes, word in ((rows, row), (columns, column)):
         best = np.zeros(sizes.sum(), np.float32)
-        np.maximum.at(best, (np.cumsum(sizes) - sizes)[pair] + place, scores)
+        np.maximum.at(best, word, scores)
         means.append(ratio(np.bincount(np.repeat(np.arange(len(x)), sizes), best, len(x)), sizes))
     return (means[0] + means[1]) / 2
+
+
+def _in_blocks(field: Field, values: Ints) -> tuple[Ints, Ints, list[Strings]]:
+    """How many words each value has, each word's place among its block's distinct words, and those words."""
+    sizes = np.minimum(field.words.sizes[values], MOST_WORDS)
+    at = np.arange(sizes.sum()) + np.repeat(field.terms.indptr[values] - np.cumsum(sizes) + sizes, sizes)
+    block = np.repeat(np.arange(len(values)) // _BLOCK, sizes)
+    distinct, places = np.unique(block << 32 | field.terms.indices[at], return_inverse=True)
+    bounds = distinct.searchsorted(np.arange(-(-len(values) // _BLOCK) + 1) << 32)
+    words = field.vocabulary.words[distinct & 0xFFFFFFFF].to_numpy()
+    return sizes, places - bounds[block], [words[start:stop] for start, stop in pairwise(bounds.tolist())]
 
 
 def smith_waterman(c: Comparison) -> Floats:

@@ -39,3 +39,11 @@ def test_shuffled_rows_with_fresh_ids_give_the_same_rules_and_matches():
     learned = learn_rules(again, simulate(again, scorer.records.locate(*ids, "truth"), 80))
     assert learned.rules == rule_set.rules
     assert decide(learned, scorer).counts == decide(rule_set, pool.scorer).counts
+
+
+def test_a_code_meets_itself_split_in_two_where_letter_groups_are_not_searched(monkeypatch):
+    monkeypatch.setattr("engine.candidates.SMALL", 0)
+    left, right = (table(name=[f"acme kettle {start}P{n}W" for n in range(100, 400)]) for start in ("RK-", "rk "))
+    scorer = prepare(left, right)
+    found = scorer.records.id_frame(scorer.candidates)
+    assert len(found) == 300 and found["left_id"].equals(found["right_id"])

@@ -7,7 +7,8 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from engine.errors import KatmatchError
-from engine.writing import XLSX_ROWS, table_bytes, write_atomically
+from engine.reading import read_cells
+from engine.writing import XLSX_ROWS, table_bytes, write_atomically, write_pages
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\t=1", " =1", "＝1"]
 HARMLESS = ["007", "-3.5", "12345678901234567890", "{=1}", "https://example.com", "<r>a & b</r>", "张伟"]
@@ -62,3 +63,17 @@ def test_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(KatmatchError, match="disk is full"):
         write_atomically(path, b"new")
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet", "xlsx"])
+def test_pages_become_one_table_or_leave_the_old_file(tmp_path, format):
+    path, frame = tmp_path / f"out.{format}", pl.DataFrame({"id": ["007", "8", "9"], "rule": ["1", "1", "2"]})
+    assert write_pages(path, [frame[:0], frame[:2], frame[2:]], format) == 3
+
+    def failing():
+        yield frame[:1]
+        raise KatmatchError("A page was lost.")
+
+    with pytest.raises(KatmatchError):
+        write_pages(path, failing(), format)
+    assert read_cells(path).equals(frame) and list(tmp_path.iterdir()) == [path]
