@@ -42,7 +42,7 @@ def true_matches() -> set[tuple[str, ...]]:
 
 
 def label_together(project: Project, people: int, each: int) -> Load:
-    truth, seconds = true_matches(), []
+    truth, seconds = true_matches(), list[float]()
 
     def work(number: int) -> list[tuple[str, str, str, str]]:
         given = []

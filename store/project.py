@@ -3,6 +3,7 @@
 import errno
 import json
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from engine.errors import KatmatchError
 from store.migrations import MIGRATION_NAMES, migrations
 
 DATABASE = "project.db"
+_migrating = threading.Lock()
 
 DISK_FULL = "the disk is full. Free some space and try again; all that was saved before is safe"
 _ADVICE = {
@@ -85,7 +87,8 @@ class Project:
             if applied - set(MIGRATION_NAMES):
                 raise KatmatchError(f"Project {self.key} was saved by a newer Katmatch. Upgrade to open it.")
             if len(applied) < len(MIGRATION_NAMES):
-                migrations.apply(db)
+                with _migrating:
+                    migrations.apply(db)
 
     def setting(self, key: str, default: Any = None) -> Any:
         with self.reading() as db:

@@ -14,8 +14,6 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 from playwright.sync_api import expect
-from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from store import versions
 from store.labels import label_events
@@ -150,6 +148,3 @@ def test_signed_out_not_listed_analyst_and_expert(shared, page, workspace):
     assert page.request.get(pending.value.url).status == 403
     page.context.add_cookies(stranger)
     assert page.request.get(pending.value.url).status == 403
-
-    with pytest.raises(InvalidStatus):
-        connect(f"{shared.replace('http', 'ws')}/_stcore/stream", origin="https://elsewhere.example", proxy=None)

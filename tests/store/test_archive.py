@@ -10,6 +10,7 @@ from store import archive, jobs
 from store import home as homes
 from tests.conftest import ANALYST, EXPERT
 from ui.workflow import approving, checking, data, labelling, projects
+from ui.workflow.kaer.choices import choices
 
 
 def contents(project):
@@ -100,3 +101,12 @@ def test_sizes_are_checked_before_unpacking(workspace, monkeypatch):
         with monkeypatch.context() as patch, pytest.raises(KatmatchError, match="over the limit of 5 "):
             patch.setattr(archive, limit, 5)
             projects.import_project(EXPERT, "p.zip", content)
+
+
+def test_an_archive_does_not_choose_what_the_server_loads(workspace):
+    workspace.project.save_settings(kaer_choices={"options": {"encoder": "../elsewhere"}})
+    arrived = projects.import_project(EXPERT, "p.zip", archive.write_archive(workspace.project))
+    assert choices(arrived).options.encoder is None
+    workspace.project.save_settings(kaer_choices={"glossary": {"name": "x", "file": "../project.db"}})
+    with pytest.raises(KatmatchError, match="not its own"):
+        projects.import_project(EXPERT, "p.zip", archive.write_archive(workspace.project))

@@ -1,7 +1,11 @@
 import os
+import socket
 
 import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
+from benchmarks.app_client import running_server
 from engine.errors import KatmatchError
 from tests.conftest import katmatch
 from ui.sign_in import allow_list, take_sign_in
@@ -74,3 +78,19 @@ def test_the_list_gives_roles_to_verified_addresses_only(shared, monkeypatch):
     for claim in (False, "false", None):
         with pytest.raises(KatmatchError, match="verified"):
             admit("al@example.com", email_verified=claim)
+
+
+def test_behind_a_proxy_only_the_public_address_is_served(shared):
+    def accepts(host, origin):
+        with socket.create_connection(("127.0.0.1", port)) as proxied:
+            try:
+                with connect(f"ws://{host}/tools/_stcore/stream", sock=proxied, origin=origin):
+                    return True
+            except InvalidStatus:
+                return False
+
+    with running_server() as (_, port):
+        assert accepts("match.example.com", "https://match.example.com")
+        assert accepts(f"127.0.0.1:{port}", "https://match.example.com")
+        assert not accepts("match.example.com", "https://elsewhere.example")
+        assert not accepts("elsewhere.example", "http://elsewhere.example")

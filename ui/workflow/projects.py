@@ -6,11 +6,14 @@ from datetime import UTC, datetime
 from importlib.resources import files
 
 from engine.errors import KatmatchError
+from engine.kaer.card import CARD_FILE, read_card
+from engine.kaer.knowledge.ner import NER_MODEL
 from engine.rules.files import find_weights, from_json
 from store import archive, home, jobs, labels, versions
 from store.project import Project
 from ui.workflow import data
 from ui.workflow.jobs import cancel_job
+from ui.workflow.kaer import choices
 from ui.workflow.preparing import start_preparing
 from ui.workflow.snapshots import ID_COLUMN
 from ui.workflow.users import User
@@ -67,6 +70,7 @@ def import_project(user: User, name: str, content: bytes) -> Project:
             name=project.name[: home.LONGEST_NAME], imported=f"imported by {user.name}, {datetime.now(UTC):%Y-%m-%d}"
         )
         _read_through(project, name)
+        _vet_models(project, name)
     return home.open_project(key)
 
 
@@ -85,6 +89,14 @@ def _read_through(project: Project, source: str) -> None:
         for saved in (event.left_record, event.right_record):
             if ID_COLUMN not in saved or not all(isinstance(value, str | None) for value in saved.values()):
                 raise KatmatchError(f"{source} holds a damaged label. Export the project again.")
+
+
+def _vet_models(project: Project, source: str) -> None:
+    """An archive may not choose which folder or hub model this server loads."""
+    choices.choices(project)
+    for card in project.folder.glob(f"models/*/{CARD_FILE}"):
+        if read_card(card.parent).knowledge.ner not in (None, NER_MODEL):
+            raise KatmatchError(f"{source} holds a KAER model that the app did not train. Export the project again.")
 
 
 def about(project: Project) -> str:
