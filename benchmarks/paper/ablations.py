@@ -33,7 +33,8 @@ def bags_of_words(records: Records) -> Embedder:
     parts = []
     for field in records.fields.values():
         bags = diags_array(1 / field.words.sizes.clip(min=1)) @ field.terms
-        parts.append(TruncatedSVD(AS_PUBLISHED.size, random_state=0).fit_transform(bags)[field.slots])
+        reduced = TruncatedSVD(AS_PUBLISHED.size, random_state=0).fit_transform(bags)  # Narrower, with fewer values.
+        parts.append(np.pad(reduced, ((0, 0), (0, AS_PUBLISHED.size - reduced.shape[1])))[field.slots])
     return _looked_up(parts)
 
 
