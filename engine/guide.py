@@ -55,7 +55,9 @@ def fit_guide(pool: Pool, labels: Labels) -> Guide:
     x = pool.standardised(pool.values_of(labels.pairs)).astype(np.float64)
     sign = np.where(labels.match, 1.0, -1.0)
     emphasis = pool.emphasis
-    pull = len(x) ** 0.5
+    # HIF's measures are near-copies of each other, so they are held harder, and leave the others' pull as it was.
+    of_hif = np.array([measure.metric.needs_hif for measure in pool.measures])
+    pull = (~of_hif).sum() ** 0.5 * np.where(of_hif, 6, 1)
 
     def loss(theta: Floats) -> tuple[float, Floats]:
         weights, steepness, bias = theta[:-2], theta[-2], theta[-1]

@@ -92,7 +92,7 @@ class Pool:
 def _say(measure: Measure) -> float:
     """Measures that see more than one attribute get more, and so does one that has no near-copies among the rest."""
     if measure.metric.needs_hif:
-        return 0.3  # An attribute's three say nearly the same.
+        return 0  # They count only as far as labels show a need, so offering them does no harm.
     if measure.lead:
         return 6
     if measure.metric.name == "opening":
