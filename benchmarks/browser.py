@@ -24,7 +24,8 @@ ui: Any = driver
 
 _ARM = """selector => {
     const read = () => document.querySelector(selector)?.textContent, was = read();
-    window.took = new Promise(done => {
+    window.took = new Promise((done, fail) => {
+        setTimeout(() => fail(new Error("nothing changed")), 60000);
         let start;
         document.addEventListener('keydown', () => start = performance.now(), {capture: true, once: true});
         new MutationObserver((_, self) => {
@@ -84,11 +85,12 @@ def journey(page: Page, server: Any, folder: Path, labels: int, moves: int) -> N
     presses = [response(page, "y" if ui.shown_pair(page) in truth else "n", ".st-key-asked") for _ in range(labels)]
     spread("Key press to next pair", presses)
     timed("Learn and show the rules", learn)
-    page.get_by_role("slider").first.focus()
-    spread(
-        "Threshold move to new figures and flips",
-        [response(page, "ArrowRight", ".st-key-changes") for _ in range(moves)],
-    )
+    slider = max(page.get_by_role("slider").all(), key=lambda one: int(one.get_attribute("max") or 0))
+    slider.focus()
+    at, last = int(slider.input_value()), int(slider.get_attribute("max") or 0)
+    ways = ("ArrowRight", "ArrowLeft") if at < last / 2 else ("ArrowLeft", "ArrowRight")
+    keys = [ways[move // (last // 2) % 2] for move in range(moves)]
+    spread("Threshold move to new figures and flips", [response(page, key, ".st-key-changes") for key in keys])
     timed("A rule's examples", lambda: ui.click(page, "Open"))
     timed("“Why?”", lambda: ui.tab(page, "Why?"))
     ui.tab(page, "Check")

@@ -15,11 +15,23 @@ SIGNS: dict[Verdict, str] = {"match": "✓", "no_match": "✗", "review": "?"}
 _LINE, _LIT = "#8a94a3", "#2f7de1"
 
 
+def is_large(rule_set: RuleSet) -> bool:
+    """A large tree is drawn sideways, where its width grows with its depth and not with its leaves."""
+    return len(rule_set.rules) > 8
+
+
 def draw(rule_set: RuleSet, counts: Mapping[str, int] | None = None, lit: str | None = None) -> str:
     """DOT source. `counts` gives the pairs that each rule decides, and the way to the rule `lit` is drawn bold."""
+    sideways = is_large(rule_set)
     graph = graphviz.Digraph(
-        graph_attr={"bgcolor": "transparent", "nodesep": "0.25", "ranksep": "0.3", "ordering": "out"},
-        node_attr={"shape": "box", "style": "rounded,filled", "fontname": "Helvetica", "fontsize": "13"},
+        graph_attr={
+            "rankdir": "LR" if sideways else "TB",
+            "bgcolor": "transparent",
+            "nodesep": "0.12",
+            "ranksep": "0.3",
+            "ordering": "out",
+        },
+        node_attr={"shape": "box", "style": "rounded,filled", "fontname": "Helvetica", "fontsize": "14"},
         edge_attr={"fontname": "Helvetica-Bold", "fontsize": "12", "arrowsize": "0.7"},
     )
     rules = {rule.id: rule for rule in rule_set.rules}
@@ -27,9 +39,9 @@ def draw(rule_set: RuleSet, counts: Mapping[str, int] | None = None, lit: str | 
     lit_path = rule_set.paths.get(lit or "")
 
     def box(name: str, text: str, fill: str, bold: bool) -> None:
-        lines = [part for line in text.split("\n") for part in textwrap.wrap(line, 26)]
+        lines = [part for line in text.split("\n") for part in textwrap.wrap(line, 26 if sideways else 22)]
         label = graphviz.nohtml("\\n".join(graphviz.escape(line.replace("&", "&amp;")) for line in lines))
-        graph.node(name, label, fillcolor=fill, fontcolor="#18212f", margin="0.14,0.08", **_pen(bold))
+        graph.node(name, label, fillcolor=fill, fontcolor="#18212f", margin="0.05,0.06", **_pen(bold))
 
     def leaf(name: str, rule: Rule) -> None:
         count = f"\n{counts[rule.id]:,} pairs" if counts else ""

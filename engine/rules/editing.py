@@ -1,11 +1,9 @@
 """An expert's changes. Each gives a new draft, in which every pair still has exactly one rule."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import count
 
 from engine.errors import KatmatchError
-from engine.rules import wording
 from engine.rules.model import Rule, RuleSet
 from engine.rules.tree import Node, Path, Question, Step, Verdict, graft, nodes, possible, with_question
 
@@ -52,41 +50,3 @@ def move_up(rule_set: RuleSet, id: str) -> RuleSet:
     place = [rule.id for rule in rules].index(id)
     rules.insert(max(place - 1, 0), rules.pop(place))
     return rule_set.edited(rules=tuple(rules))
-
-
-def differences(old: RuleSet, new: RuleSet) -> list[str]:
-    """What changed from one version to another, in words."""
-    said = []
-    before, after = nodes(old.tree), nodes(new.tree)
-    if before.keys() == after.keys():
-        for path, node in before.items():
-            was, now = node.question, after[path].question
-            if was != now and replace(was, threshold=now.threshold) == now:
-                amounts = [wording.amount(was.measure, question.threshold) for question in (was, now)]
-                said.append(f"The threshold for {wording.noun(was.measure)} went from {' to '.join(amounts)}.")
-            elif was != now:
-                said.append(f"{wording.question(was)} became: {wording.question(now)}")
-        tree_rules = ([rule for rule in one.rules if rule.source == "tree"] for one in (old, new))
-        said += [
-            f"Rule {b.id} went from {wording.VERDICTS[a.verdict]} to {wording.VERDICTS[b.verdict]}."
-            for a, b in zip(*tree_rules, strict=True)
-            if a.verdict != b.verdict
-        ]
-        olds, news = old.expert_rules, new.expert_rules
-    else:
-        olds, news = old.rules, new.rules
-    for verb, these, others in (("Removed", olds, news), ("Added", news, olds)):
-        kept = set(map(_identity, others))
-        said += [f"{verb} rule {rule.id}: {rule.sentence}" for rule in these if _identity(rule) not in kept]
-    if old.expert_rules != new.expert_rules and set(old.expert_rules) == set(new.expert_rules):
-        said.append(f"The expert's rules now run in the order {', '.join(rule.id for rule in new.expert_rules)}.")
-    if old.linkage != new.linkage:
-        said.append(f"Partners went from {' to '.join(one.linkage.replace('_', '-') for one in (old, new))}.")
-    if old.attributes != new.attributes:
-        said.append("The columns are paired differently.")
-    return said
-
-
-def _identity(rule: Rule) -> object:
-    """The tree's rules are renumbered as it changes, so their ids say nothing."""
-    return rule.verdict, rule.conditions, rule.id if rule.source == "expert" else None

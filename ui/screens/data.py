@@ -29,7 +29,12 @@ from ui.workflow.data import Setup, Side, Upload
 from ui.workflow.preparing import preparing_job, start_preparing
 from ui.workflow.workspace import Workspace, open_workspace
 
-TYPES = {"boolean": "yes or no", "word": "one word", "short_text": "a few words", "medium_text": "a line of text"}
+TYPES = {
+    "boolean": "one of two values",
+    "word": "one word",
+    "short_text": "a few words",
+    "medium_text": "a line of text",
+}
 
 
 def show() -> None:

@@ -79,7 +79,12 @@ def flips(workspace: Workspace, old: RuleSet, new: RuleSet) -> Flips:
     before, after = workspace.decisions(old), workspace.decisions(new)
     was, now = before.where("match"), after.where("match")
     others = (before.where("review") != after.where("review")) & ~was & ~now
-    return Flips(after.pairs[now & ~was], after.pairs[was & ~now], int(others.sum()))
+    return Flips(_mixed(after.pairs[now & ~was]), _mixed(after.pairs[was & ~now]), int(others.sum()))
+
+
+def _mixed(pairs: Pairs) -> Pairs:
+    """In a fixed random order, so that the first few are a fair sample."""
+    return pairs[np.random.default_rng(0).permutation(len(pairs))]
 
 
 def with_measure(

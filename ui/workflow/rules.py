@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from engine.applying import require_task
 from engine.errors import KatmatchError
 from engine.learning import LearnOptions, learn_rules
-from engine.rules.editing import differences
+from engine.rules.differences import differences
 from engine.rules.files import find_weights, from_json, weights_of
 from engine.rules.model import Approval, RuleSet, Weights
 from engine.writing import write_atomically

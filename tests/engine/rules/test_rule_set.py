@@ -10,6 +10,7 @@ from engine.decisions import first_rule, holds
 from engine.errors import KatmatchError
 from engine.measures.registry import METRICS, Measure, parse_measure
 from engine.rules import editing, wording
+from engine.rules.differences import differences
 from engine.rules.drawing import draw
 from engine.rules.files import from_json, json_schema, to_json
 from engine.rules.tree import Node, Question, monotone, nodes, simplified
@@ -105,7 +106,12 @@ def test_an_edit_changes_only_the_digests_of_the_rules_below_it():
         False,
         True,
     ]
-    assert editing.differences(old, new) == ["The threshold for “b” (difference in percent) went from 10% to 30%."]
+    assert differences(old, new) == ["The threshold for “b” (difference in percent) went from 10% to 30%."]
+
+
+@given(trees, trees)
+def test_any_two_different_trees_have_a_difference_in_words(old, new):
+    assert bool(differences(rule_set_of(old), rule_set_of(new))) == (old != new)
 
 
 def test_the_drawing_lights_a_path_and_keeps_names_as_text():

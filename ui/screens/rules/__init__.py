@@ -90,3 +90,9 @@ def _summary(bench: Bench) -> None:
         for label, id in zip(("Undo", "Redo"), rules.neighbours(workspace.project, version), strict=True):
             move = act(rules.go_to, bench.desk, id)
             st.button(label, icon=f":material/{label.lower()}:", on_click=move, disabled=id is None or bench.locked)
+    if version.rule_set.status == "approved":
+        st.caption("Next: download the matches and the rule set, on the Results page.")
+    elif figures:
+        st.caption("Next: adjust the rules if these figures are not good enough, then sign them under “Approve”.")
+    else:
+        st.caption("Next: read the rules, then find out how good they are under “Check”.")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from engine.rules.editing import differences
+from engine.rules.differences import differences
 from engine.rules.model import RuleSet
 from store import versions
 from ui.screens.compare import on_rules
@@ -10,6 +10,7 @@ from ui.screens.pair_view import pair_list
 from ui.screens.parts import text
 from ui.screens.rules.bench import Bench
 from ui.workflow import checking, effects
+from ui.workflow.exporting import percent
 
 
 def show_latest(bench: Bench) -> None:
@@ -25,8 +26,10 @@ def show_latest(bench: Bench) -> None:
 
 def show(bench: Bench, old: RuleSet, new: RuleSet, place: str) -> None:
     workspace = bench.workspace
-    with st.container(gap="xsmall"):
-        for sentence in differences(old, new) or ["The rules are the same."]:
+    sentences = differences(old, new) or ["The rules are the same."]
+    folded = sum(map(len, sentences)) > 700
+    with st.expander(f"{len(sentences)} changes, in words") if folded else st.container(gap="xsmall"):
+        for sentence in sentences:
             text(sentence)
     if not (workspace.suits(old) and workspace.suits(new)):
         return
@@ -40,6 +43,10 @@ def show(bench: Bench, old: RuleSet, new: RuleSet, place: str) -> None:
     with st.container(horizontal=True, key=f"flips-{place}"):
         for name, pairs in lists.items():
             st.metric(name, f"{len(pairs):,}")
+    was, now = (checking.figures(workspace, one) for one in (old, new))
+    if was and now:
+        text(f"Right (precision): {percent(was.precision)} → {percent(now.precision)}")
+        text(f"Found (recall): {percent(was.recall)} → {percent(now.recall)}")
     if flips.others:
         st.caption(f"{flips.others:,} more went between no match and review.")
     note = on_rules.view_of_flips(workspace, new, flips)

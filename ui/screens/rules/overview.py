@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from engine import explaining
 from engine.rules import editing, wording
-from engine.rules.drawing import draw
+from engine.rules.drawing import draw, is_large
 from engine.rules.model import Estimate, Rule
 from engine.rules.tree import Node, walk
 from ui.screens.pair_view import badge, pair_list, show_why
@@ -21,9 +21,14 @@ MOST_SHOWN = 32
 
 def show(bench: Bench) -> None:
     rule_set, lit = bench.rule_set, bench.visit.lit_rule
-    tree, rules = st.columns([5, 4], gap="medium")
+    large = is_large(rule_set)
+    tree, rules = (st.container(key="large-tree"), st.container()) if large else st.columns([3, 2], gap="medium")
     with tree:
-        st.graphviz_chart(draw(rule_set, bench.decisions.counts, lit), alt="The rules as a tree", width="stretch")
+        source = draw(rule_set, bench.decisions.counts, lit)
+        st.graphviz_chart(source, alt="The rules as a tree", width="stretch" if len(rule_set.rules) > 3 else "content")
+    rules.caption(
+        f"{len(rule_set.rules)} rules. Every pair gets exactly one. Open a rule to see examples or to change it."
+    )
     with rules, st.container(height=560 if len(rule_set.rules) > 3 else "content", border=False, gap="xsmall"):
         notes = rule_notes(bench)
         for rule in rule_set.rules:
