@@ -35,8 +35,8 @@ def _in_tree(old: RuleSet, new: RuleSet, was: Tree, now: Tree, path: Path) -> It
         else:
             yield f"Rule {news[0].id} went from {wording.VERDICTS[was]} to {wording.VERDICTS[now]}."
     elif not isinstance(now, Node):
-        verdict = wording.VERDICTS[now]
-        yield f"Rules {_ids(olds)} became rule {news[0].id}: {verdict}. It no longer asks: {wording.question(was.question)}"
+        merged = f"Rules {', '.join(rule.id for rule in olds)} became rule {news[0].id}: {wording.VERDICTS[now]}"
+        yield f"{merged}, without asking: {wording.question(was.question)}"
     elif now in (was.yes, was.no):
         yield f"Every pair counts as a {'yes' if now == was.yes else 'no'} to: {wording.question(was.question)}"
     elif was.question.measure == now.question.measure or _measures_below(was) == _measures_below(now):
@@ -62,10 +62,6 @@ def _measures_below(node: Node) -> dict[Path, object]:
 
 def _below(rule_set: RuleSet, path: Path) -> list[Rule]:
     return [rule for rule in rule_set.rules if rule.source == "tree" and rule_set.paths[rule.id].startswith(path)]
-
-
-def _ids(rules: list[Rule]) -> str:
-    return ", ".join(rule.id for rule in rules)
 
 
 def _rule(verb: str, rule: Rule) -> str:
