@@ -45,4 +45,4 @@ def contrast_loss(first: Tensor, second: Tensor, alike: Bools, offered: Bools, t
     right = (alike & offered[:, None]).astype(np.float32)
     counts = right.sum(axis=-1, keepdims=True)
     shares = torch.from_numpy(right / counts.clip(min=1)).to(scores)
-    return kl_div(scores.log_softmax(-1), shares, reduction="sum") / max(np.count_nonzero(counts), 1)
+    return kl_div(scores.log_softmax(-1), shares, reduction="sum") / max(int(np.count_nonzero(counts)), 1)

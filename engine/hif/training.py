@@ -56,7 +56,8 @@ class Learner(nn.Module):
         filled = (ours != 0) & (theirs != 0)
         by_value = first.transpose(0, 1), second.transpose(0, 1), same & filled[:, :, None], theirs != 0
         itself = np.asarray(same.all(axis=0)) | (self.corpus.twins[chosen][:, None] == chosen)
-        by_record = first.flatten(1)[None], second.flatten(1)[None], itself[None], theirs.any(axis=0)[None]
+        filled_somewhere = np.asarray(theirs.any(axis=0, keepdims=True))
+        by_record = first.flatten(1)[None], second.flatten(1)[None], itself[None], filled_somewhere
         contrast = contrast_loss(*by_value, settings.temperature) + contrast_loss(*by_record, settings.temperature)
         return loss + settings.contrast * contrast
 

@@ -46,7 +46,7 @@ def hif_panel(visit: Visit, project: Project, workspace: Workspace | None) -> No
 def _learned(workspace: Workspace, weights: Weights) -> None:
     model = hif.trained_model(workspace, weights)
     text(f"Learned from {model.records:,} records. The next rules that you learn may compare by meaning.", quiet=True)
-    training, sources = st.columns(2)
+    training, sources = st.columns(2, gap="large")
     with training:
         st.subheader("How training went")
         st.caption("Lower is better. The model is that of the round with the least error on held-out records.")
@@ -68,7 +68,7 @@ def _loss_curve(curve: Sequence[dict[str, float]]) -> None:
             alt.X("Round:Q", axis=alt.Axis(tickMinStep=1), scale=alt.Scale(zero=False)),
             alt.Y("Error:Q", title="Error (loss)"),
             alt.Color("On:N", title=None, legend=alt.Legend(orient="bottom")),
-            alt.StrokeDash("On:N", title=None),
+            alt.StrokeDash("On:N", legend=None),
         )
         st.altair_chart(lines, width="stretch")
 
