@@ -74,8 +74,9 @@ def write_atomically(path: Path, data: bytes) -> None:
 @contextmanager
 def _writing(path: Path) -> Iterator[BinaryIO]:
     try:
-        special = path.exists() and not path.is_file()  # Such as /dev/stdout, which must not be replaced.
-        with path.open("wb") if special else _replacing(path.resolve()) as file:
+        # /dev/stdout must be neither replaced nor emptied, even where it leads to a file.
+        special = path.parent == Path("/dev") or (path.exists() and not path.is_file())
+        with path.open("ab") if special else _replacing(path.resolve()) as file:
             yield file
     except OSError as error:
         advice = {
