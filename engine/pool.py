@@ -77,15 +77,17 @@ class Pool:
         return scale[:, :1], scale[:, 1:]
 
     @once
-    def _distances(self) -> tuple[Ints, Ints]:
-        rows = [row for row, measure in enumerate(self.measures) if measure.metric.distance]
-        return np.array(rows, int), np.array([row for row in rows if self.measures[row].metric.unit != "share"], int)
+    def _reshaped(self) -> tuple[list[int], list[int], list[int]]:
+        distances = [row for row, measure in enumerate(self.measures) if measure.metric.distance]
+        unbounded = [row for row in distances if self.measures[row].metric.unit != "share"]
+        return distances, unbounded, [row for row, measure in enumerate(self.measures) if measure.lead == "both"]
 
     def _likeness(self, values: Floats) -> Floats:
-        distances, unbounded = self._distances
+        distances, unbounded, mutual = self._reshaped
         likeness = values.copy()
         likeness[unbounded] = np.log1p(likeness[unbounded])
         likeness[distances] *= -1
+        likeness[mutual] = np.tanh(likeness[mutual] / 0.1)  # Being each other's best matters more than by how much.
         return likeness
 
 
