@@ -60,12 +60,23 @@ def uses_decimal_comma(column: pl.Series) -> bool | None:
 
 def plain_numbers(column: pl.Series, decimal_comma: bool) -> pl.Series:
     """Cells that are no number keep their text. `decimal_comma` settles only those that could be either."""
+    column = _without_float_noise(column)
     rows = (~column.str.contains(r"^-?[0-9]+(\.([0-9]?[1-9]|[0-9]{3,}[1-9]))?$")).arg_true()
     if rows.is_empty():
         return column
     written = column.gather(rows)
     distinct = written.unique()
     return column.clone().scatter(rows, written.replace_strict(distinct, _plain(distinct, decimal_comma)))
+
+
+def _without_float_noise(column: pl.Series) -> pl.Series:
+    """75.98999999999999 is how a program wrote 75.99."""
+    rows = column.str.contains(r"^-?[0-9]{1,6}\.[0-9]{0,4}(0{8,}|9{8,})[0-9]{1,2}$").arg_true()
+    if rows.is_empty():
+        return column
+    return column.clone().scatter(
+        rows, column.gather(rows).cast(pl.Float64).round(6).cast(pl.Decimal(38, 6)).cast(pl.String)
+    )
 
 
 def _plain(written: pl.Series, decimal_comma: bool) -> pl.Series:

@@ -129,3 +129,8 @@ def test_no_cell_upsets_a_column(cells, usual):
     values = cleaned([usual] * 60 + cells, day_first=True, decimal_comma=False)
     assert values[0] in ("1.5", "2024-01-31")
     assert all(value is not None for cell, value in zip(cells, values[60:], strict=True) if "1" in cell)
+
+
+def test_a_floats_last_digits_are_not_part_of_the_number():
+    cells = pl.DataFrame({"price": ["75.98999999999999", "0.30000000000000004", "3.141592653589793", "2.5"]})
+    assert make_table("t.csv", cells).values["price"].to_list() == ["75.99", "0.3", "3.141592653589793", "2.5"]
