@@ -7,7 +7,8 @@ import argparse
 import os
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from shutil import which
 from typing import Any
@@ -18,9 +19,7 @@ import psutil
 from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.synthetic import generate
-from tests.browser import driver
-
-ui: Any = driver
+from tests.browser import driver as ui
 
 _ARM = """selector => {
     const read = () => document.querySelector(selector)?.textContent, was = read();
@@ -47,9 +46,10 @@ def response(page: Page, key: str, selector: str) -> float:
     return took
 
 
-def timed(name: str, step: Callable[[], object]) -> None:
+@contextmanager
+def timed(name: str) -> Iterator[None]:
     start = time.perf_counter()
-    step()
+    yield
     print(f"| {name} | {time.perf_counter() - start:.1f} s |", flush=True)
 
 
@@ -58,52 +58,58 @@ def spread(name: str, times: list[float]) -> None:
 
 
 def journey(page: Page, server: Any, folder: Path, labels: int, moves: int) -> None:
-    def upload(side: str) -> None:
-        page.locator(f"[class*=st-key-upload-{side}] input").set_input_files(folder / f"{side}.csv")
-        expect(page.get_by_text(f"{side}.csv:")).to_be_visible()
-        ui.settle(page)
-
-    def prepare() -> None:
-        ui.button(page, "Find pairs to link").click()
-        expect(ui.button(page, "Label pairs")).to_be_visible()
-
-    def learn() -> None:
-        ui.click(page, "Learn the rules")
-        expect(page.get_by_test_id("stSlider").first).to_be_visible()
-        ui.settle(page)
-
-    timed("Start the server", server.start)
-    timed("First page", lambda: (page.goto(server.url), page.get_by_label("Project name").fill("Timing")))
+    with timed("Start the server"):
+        server.start()
+    with timed("First page"):
+        page.goto(server.url)
+        page.get_by_label("Project name").fill("Timing")
     ui.click(page, "Create project")
-    timed("Upload and read both tables", lambda: (upload("left"), upload("right")))
+    with timed("Upload and read both tables"):
+        for side in ("left", "right"):
+            page.locator(f"[class*=st-key-upload-{side}] input").set_input_files(folder / f"{side}.csv")
+            expect(page.get_by_text(f"{side}.csv:")).to_be_visible()
+            ui.settle(page)
     with ui.rerun(page):
         page.get_by_test_id("stCheckbox").click()  # HIF is timed on its own.
-    timed("Find candidates", prepare)
-    print(f"| Size | {page.get_by_text('candidate pairs').first.inner_text().lstrip('✓ ')} |")
-    timed("Label page", lambda: ui.go(page, "Label"))
+    with timed("Find candidates"):
+        ui.button(page, "Find pairs to link").click()
+        expect(ui.button(page, "Label pairs")).to_be_visible()
+    print(f"| Size | {page.get_by_text('records give').inner_text().lstrip('✓ ')} |")
+    with timed("Label page"):
+        ui.go(page, "Label")
     truth = set(pl.read_csv(folder / "matches.csv", infer_schema=False).iter_rows())
     presses = [response(page, "y" if ui.shown_pair(page) in truth else "n", ".st-key-asked") for _ in range(labels)]
     spread("Key press to next pair", presses)
-    timed("Learn and show the rules", learn)
+    with timed("Learn and show the rules"):
+        ui.click(page, "Learn the rules")
+        expect(page.get_by_test_id("stSlider").first).to_be_visible()
+        ui.settle(page)
+    spread("Threshold move to new figures and flips", move_threshold(page, moves))
+    for name, step, target in (
+        ("A rule's examples", ui.click, "Open"),
+        ("“Why?”", ui.tab, "Why?"),
+        ("Check tab", ui.tab, "Check"),
+        ("Draw a check sample", ui.click, "Draw the pairs"),
+        ("Approve tab", ui.tab, "Approve"),
+        ("Approve", ui.click, "Approve the rule set"),
+        ("Results page", ui.go, "Results"),
+        ("Clusters", ui.tab, "Clusters"),
+        ("Download tab", ui.tab, "Download"),
+    ):
+        with timed(name):
+            step(page, target)
+    for kind in ("csv", "parquet", "xlsx"):
+        with timed(f"Download the matches, {kind}"):
+            ui.download(page, page.locator(f".st-key-download-matches-{kind} button"), folder / "out")
+    print(f"| The server's memory at the end | {psutil.Process(server.process.pid).memory_info().rss / 1e9:.1f} GB |")
+
+
+def move_threshold(page: Page, moves: int) -> list[float]:
+    """Steps the finest slider toward its far end, so that no result is one seen before."""
     slider = max(page.get_by_role("slider").all(), key=lambda one: int(one.get_attribute("max") or 0))
     slider.focus()
-    at, last = int(slider.input_value()), int(slider.get_attribute("max") or 0)
-    ways = ("ArrowRight", "ArrowLeft") if at < last / 2 else ("ArrowLeft", "ArrowRight")
-    keys = [ways[move // (last // 2) % 2] for move in range(moves)]
-    spread("Threshold move to new figures and flips", [response(page, key, ".st-key-changes") for key in keys])
-    timed("A rule's examples", lambda: ui.click(page, "Open"))
-    timed("“Why?”", lambda: ui.tab(page, "Why?"))
-    ui.tab(page, "Check")
-    timed("Draw a check sample", lambda: ui.click(page, "Draw the pairs"))
-    ui.tab(page, "Approve")
-    timed("Approve", lambda: ui.click(page, "Approve the rule set"))
-    timed("Results page", lambda: ui.go(page, "Results"))
-    timed("Clusters", lambda: ui.tab(page, "Clusters"))
-    ui.tab(page, "Download")
-    for kind in ("csv", "parquet", "xlsx"):
-        button = page.locator(f".st-key-download-matches-{kind} button")
-        timed(f"Download the matches, {kind}", lambda button=button: ui.download(page, button, folder / "out"))  # type: ignore[misc]
-    print(f"| The server's memory at the end | {psutil.Process(server.process.pid).memory_info().rss / 1e9:.1f} GB |")
+    key = "ArrowRight" if int(slider.input_value()) < int(slider.get_attribute("max") or 0) / 2 else "ArrowLeft"
+    return [response(page, key, ".st-key-changes") for _ in range(moves)]
 
 
 def main() -> None:
