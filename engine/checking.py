@@ -10,18 +10,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Floats, Ints
 from engine.decisions import Decisions
 from engine.explaining import margin
+from engine.intervals import Cells
 from engine.labels import Labels
 from engine.measures.scorer import Scorer
 from engine.pairs import Pairs
-from engine.rules.model import CheckFigures, Estimate
+from engine.rules.model import CheckFigures
 
-DRAWS = 2000
 WANTED_WIDTH = 0.1
-FAR, REMOTE = 0.02, 0.05
-"""A band is far when its hunch is below `FAR`. A surprise there stands for at most `REMOTE` times the matches."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,89 +95,19 @@ def check_figures(strata: Strata, decisions: Decisions, answers: Labels, tuned: 
     places, match = places[places >= 0], answers.match[places >= 0]
     cell, stratum, rule = _crossed(strata.of_pair, decisions.rule)
     sizes = np.bincount(cell)
-    seen, hits = (np.bincount(cell[places], weights, len(sizes)) for weights in (None, match))
-    cells = _Cells(
-        sizes, seen, hits, *(np.bincount(stratum, part)[stratum] for part in (seen, hits)), strata.hunch[stratum]
-    )
-    rules = decisions.rule_set.rules
+    seen, hits = (np.bincount(cell[own], minlength=len(sizes)) for own in (places, places[match]))
+    cells, rules = Cells(stratum, sizes, seen, hits, strata.hunch[stratum]), decisions.rule_set.rules
     matched = np.array([one.verdict == "match" for one in rules])[rule]
-    precision = recall = None
-    if seen[matched].any():
-        precision = cells.share(matched)
-        found = cells.matches(matched)
-        missed = cells.matches(~matched, remote=REMOTE * max(found[0][0], 10))
-        with np.errstate(invalid="ignore"):
-            recall = _estimate(
-                *(np.nan_to_num(f / (f + m)) for f, m in zip(found, (missed[0], *missed[:0:-1]), strict=True))
-            )
-    by_rule = {one.id: cells.share(rule == place) for place, one in enumerate(rules) if seen[rule == place].any()}
-    return CheckFigures(checked=len(places), precision=precision, recall=recall, rules=by_rule, tuned=tuned)
-
-
-@dataclass(frozen=True, eq=False)
-class _Cells:
-    sizes: Ints
-    seen: Floats | Ints
-    hits: Floats | Ints
-    stratum_seen: Floats
-    stratum_hits: Floats
-    hunch: Floats
-
-    def matches(self, which: Bools, remote: float = np.inf) -> tuple[Floats, Floats, Floats]:
-        """The true matches in these cells: the estimate, then simulated totals for the low and the high bound.
-
-        As in a Clopper-Pearson interval, each bound assumes that one more check goes against it. That check is
-        shared among the cells by where such a surprise is likely. A surprise in a far cell that has shown no match
-        is taken to stand for about `remote` pairs at most, however large the cell.
-        """
-        rng = np.random.default_rng(0)
-        seen, hits, hunch = self.seen[which], self.hits[which], self.hunch[which]
-        unseen = self.sizes[which] - seen
-        # A cell with no checked pair, such as a sliver made by moving a threshold, leans on its stratum.
-        lean, lean_hits = self.stratum_seen[which], self.stratum_hits[which]
-        yes, no = (
-            np.where(seen, hits, lean_hits / (lean + 1)),
-            np.where(seen, seen - hits, (lean - lean_hits) / (lean + 1)),
-        )
-        doubt = np.where(seen, 0, 1 / (lean + 1))
-        rate = (yes + doubt * hunch) / (yes + no + doubt)
-        surprises = unseen * (1 - rate) * hunch, unseen * rate * (1 - hunch)
-        more_yes, more_no = (part / max(part.sum(), 1e-9) + doubt / 2 for part in surprises)
-        barren = np.where((lean_hits == 0) & (hunch < FAR), unseen / remote, 0)
-
-        def totals(a: Floats, b: Floats) -> Floats:
-            shares = rng.beta(a + 1e-9, b + 1e-9, (DRAWS, len(a)))
-            return np.asarray(hits.sum() + rng.binomial(unseen.astype(np.int64), shares).sum(axis=1), float)
-
-        estimate = hits.sum() + unseen @ rate
-        return (
-            np.array([estimate]),
-            totals(yes, no + more_no),
-            totals(yes + more_yes, no + barren + doubt * (1 - hunch)),
-        )
-
-    def share(self, which: Bools) -> Estimate:
-        return _estimate(*(total / self.sizes[which].sum() for total in self.matches(which)))
-
-
-def _estimate(value: Floats, lows: Floats, highs: Floats) -> Estimate:
-    middle = float(value[0])
-    low, high = min(float(np.quantile(lows, 0.025)), middle), max(float(np.quantile(highs, 0.975)), middle)
-    return Estimate(value=round(middle, 4), low=round(low, 4), high=round(high, 4))
+    return CheckFigures(
+        checked=len(places),
+        precision=cells.share(matched) if seen[matched].any() else None,
+        recall=cells.recall(matched) if seen[matched].any() else None,
+        rules={one.id: cells.share(rule == place) for place, one in enumerate(rules) if seen[rule == place].any()},
+        tuned=tuned,
+    )
 
 
 def more_checks(figures: CheckFigures) -> int:
     """About how many more checks would narrow both intervals to `WANTED_WIDTH`, since width falls as 1/√checks."""
     widest = max((one.high - one.low for one in (figures.precision, figures.recall) if one), default=0)
     return max(0, 10 * int(np.ceil(figures.checked * ((widest / WANTED_WIDTH) ** 2 - 1) / 10)))
-
-
-def proportion(hits: int, count: int) -> Estimate | None:
-    """A plain share with its Clopper-Pearson interval, for pairs that were not drawn here."""
-    from scipy.special import betaincinv
-
-    if not count:
-        return None
-    low = betaincinv(hits, count - hits + 1, 0.025) if hits else 0
-    high = betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1
-    return Estimate(value=hits / count, low=float(low), high=float(high))

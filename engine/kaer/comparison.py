@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Bools
-from engine.checking import Strata, check_figures, proportion
+from engine.checking import Strata, check_figures
 from engine.decisions import STRENGTH, Decisions
 from engine.evaluation import Score
+from engine.intervals import proportion
 from engine.kaer.opinions import Opinions
 from engine.kaer.significance import paired_t_test
 from engine.labels import Labels

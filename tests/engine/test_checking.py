@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from engine.checking import check_figures, draw_sample, more_checks, proportion, stratify
+from engine.checking import check_figures, draw_sample, more_checks, stratify
 from engine.decisions import decide
 from engine.evaluation import Score
+from engine.intervals import proportion
 from engine.labels import Labels
 from engine.measures.registry import parse_measure
 from engine.pairs import NO_PAIRS

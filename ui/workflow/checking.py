@@ -6,6 +6,7 @@ from engine import checking
 from engine.decisions import Decisions, first_rule
 from engine.errors import KatmatchError
 from engine.evaluation import Score
+from engine.intervals import proportion
 from engine.labels import Labels
 from engine.pairs import Pairs
 from engine.rules.model import CheckFigures, Estimate, RuleSet
@@ -21,13 +22,13 @@ from ui.workflow.workspace import Workspace
 def draw_more(workspace: Workspace, user: User, version: Version, count: int) -> None:
     ids = (*(draw.version for draw in draws(workspace.project, workspace.digest)), version.id)
     decisions = workspace.decisions(version.rule_set)
-    pairs = checking.draw_sample(_strata(workspace, ids), decisions, check_pairs(workspace), count, seed=0)
+    pairs = checking.draw_sample(strata(workspace, ids), decisions, check_pairs(workspace), count, seed=0)
     if not len(pairs):
         raise KatmatchError("Every candidate pair is in the check sample already.")
     add_draw(workspace.project, user.name, workspace.digest, Draw(version.id, pairs))
 
 
-def _strata(workspace: Workspace, ids: tuple[int, ...]) -> checking.Strata:
+def strata(workspace: Workspace, ids: tuple[int, ...]) -> checking.Strata:
     def stratify() -> checking.Strata:
         rule_sets = [versions.version(workspace.project, id).rule_set for id in ids]
         return checking.stratify([workspace.decisions(one) for one in rule_sets], workspace.scorer_for(rule_sets[0]))
@@ -64,7 +65,7 @@ def figures(workspace: Workspace, rule_set: RuleSet) -> CheckFigures | None:
     return workspace.remember(
         "figures",
         (ids, rule_set.digest, answers.pairs.keys.tobytes(), answers.match.tobytes()),
-        lambda: checking.check_figures(_strata(workspace, ids), workspace.decisions(rule_set), answers, tuned),
+        lambda: checking.check_figures(strata(workspace, ids), workspace.decisions(rule_set), answers, tuned),
     )
 
 
@@ -78,11 +79,11 @@ class Agreement:
 
     @property
     def precision(self) -> Estimate | None:
-        return checking.proportion(self.score.right, self.score.found)
+        return proportion(self.score.right, self.score.found)
 
     @property
     def recall(self) -> Estimate | None:
-        return checking.proportion(self.score.right, self.score.true)
+        return proportion(self.score.right, self.score.true)
 
 
 def agreement(workspace: Workspace, rule_set: RuleSet, labels: Labels) -> Agreement:
