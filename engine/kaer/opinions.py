@@ -1,6 +1,6 @@
 """Which candidates KAER scores when there are too many for all, and what its opinions say about the rules."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,8 +91,10 @@ def disagreements(opinions: Opinions, rule_set: RuleSet, rule: Ints) -> Ints:
     return rows[np.argsort(-abs(opinions.probabilities[rows] - THRESHOLD), kind="stable")]
 
 
-def suggest_threshold(opinions: Opinions, rule_set: RuleSet, path: Path, values: Values) -> float | None:
-    """The threshold at this node under which the rules would agree best with KAER. None if no scored pair says."""
+def suggest_threshold(
+    opinions: Opinions, rule_set: RuleSet, path: Path, values: Values, offered: Sequence[float]
+) -> float | None:
+    """The offered threshold that agrees best with KAER; on a tie, the nearest. None if no scored pair says."""
     node, count = nodes(rule_set.tree)[path], len(opinions.pairs)
     question = node.question
     sign, measured = question.measure.sign, values[question.measure.name]
@@ -108,9 +110,8 @@ def suggest_threshold(opinions: Opinions, rule_set: RuleSet, path: Path, values:
     gain = opinions.weights * here * (matched(node.yes) - matched(node.no)) * np.where(opinions.match, 1, -1)
     if question.measure.metric.unit == "yes_no" or not gain.any():
         return None
-    cuts, place = np.unique(sign * measured[gain != 0].astype(np.float64).round(4), return_inverse=True)
-    totals = np.cumsum(np.bincount(place, gain[gain != 0])[::-1])[::-1]
-    if gain @ question.answers(measured) >= totals.max() - 1e-9:
-        return question.threshold
-    best = sign * cuts[totals >= totals.max() - 1e-9]
-    return float(best[abs(best - question.threshold).argmin()])
+    cuts = np.array(sorted({question.threshold, *offered}, key=lambda cut: abs(cut - question.threshold)))
+    order = np.argsort(sign * measured[gain != 0])
+    below = np.searchsorted(sign * measured[gain != 0][order], sign * cuts.astype(np.float32))
+    forgone = np.append(0, np.cumsum(gain[gain != 0][order]))[below]
+    return float(cuts[forgone.round(6).argmin()])

@@ -34,6 +34,7 @@ def test_training_comparing_and_resolving_a_disagreement(page, server, workspace
     page.locator("input[type=file]").set_input_files(glossary)
     expect(page.get_by_text("From your glossary")).to_be_visible()
     settle(page)
+    expect(page.get_by_role("combobox", name="Language model")).to_have_value(choices.encoders()[""])
     pick(page, "Language model", "This server's own")
 
     click(page, "Train KAER")

@@ -57,11 +57,11 @@ def test_disagreements_come_most_confident_first_and_review_is_none():
 
 def test_the_suggested_threshold_agrees_best_with_kaer():
     values = {NAME: np.float32([0.2, 0.55, 0.6, 0.7, 0.9, np.nan]), GAP: np.float32([9, 5, 4, 2, 0, np.nan])}
-    views = opinions(0.1, 0.2, 0.3, 0.8, 0.9, 0.9)
-    assert suggest_threshold(views, rule_set(NAME, 0.5), "", values) == 0.7
-    assert suggest_threshold(views, rule_set(NAME, 0.65), "", values) == 0.65
-    assert suggest_threshold(views, rule_set(GAP, 6), "", values) == 2
-    assert suggest_threshold(views, rule_set(NAME, 0.5, "match"), "", values) is None
+    views, offered = opinions(0.1, 0.2, 0.3, 0.8, 0.9, 0.9), [0.5, 0.6, 0.7, 0.8, 1, 2, 4, 5]
+    assert suggest_threshold(views, rule_set(NAME, 0.5), "", values, offered) == 0.7
+    assert suggest_threshold(views, rule_set(NAME, 0.65), "", values, offered) == 0.65
+    assert suggest_threshold(views, rule_set(GAP, 6), "", values, offered) == 2
+    assert suggest_threshold(views, rule_set(NAME, 0.5, "match"), "", values, offered) is None
 
 
 def test_the_t_test_is_the_textbook_one_and_survives_identical_matchers():

@@ -35,7 +35,7 @@ def view_of_flips(workspace: Workspace, rule_set: RuleSet, flips: Flips) -> Call
 
 def suggestion(bench: "Bench", path: Path, question: Question) -> None:
     opinion = second_opinion(bench.workspace, bench.rule_set)
-    threshold = opinion.suggested_threshold(path) if opinion else None
+    threshold = opinion.suggested_threshold(path, question) if opinion else None
     if threshold is None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):

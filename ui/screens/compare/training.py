@@ -16,10 +16,10 @@ from ui.workflow.kaer.choices import Choices, Survey
 from ui.workflow.workspace import Workspace
 
 _WARM_STARTS = {
-    "guide": "Pairs that the guide is sure of (best with few labels)",
+    "guide": "Pairs that the guide is sure of (for few labels)",
     "copies": "Altered copies of records (independent of the rules)",
     "both": "Both of those",
-    "none": "Nothing else (needs thousands of labels)",
+    "none": "Nothing else (needs many labels)",
 }
 _PROMPTINGS = {
     "slash": "After a slash: Queen/band",
@@ -114,7 +114,7 @@ def ask_contact(busy: bool, key: str) -> Callable[[], str]:
 
 def _learning(project: Project, chosen: Choices, busy: bool) -> None:
     options = chosen.options
-    choose("Language model", choices.encoders(), **_stored(project, "encoder", options.encoder, busy))
+    choose("Language model", choices.encoders(), **_stored(project, "encoder", options.encoder or "", busy))
     choose("Besides your labels, learn from", _WARM_STARTS, **_stored(project, "warm_start", options.warm_start, busy))
     choose(
         "How a type joins the text",

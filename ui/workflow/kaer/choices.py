@@ -46,11 +46,11 @@ class Choices(BaseModel):
     options: TrainOptions = TrainOptions()
 
 
-def encoders() -> dict[str | None, str]:
+def encoders() -> dict[str, str]:
     """Those on offer. Whoever runs the server may name another, by hub name or folder."""
     own = os.environ.get("KATMATCH_KAER_ENCODER")
     return {
-        None: "Best for this machine and these tables",
+        "": "Best for this machine and these tables",
         settings.SMALL_ENCODER: "Small, English (MiniLM)",
         settings.SMALL_MULTILINGUAL_ENCODER: "Small, many languages (multilingual MiniLM)",
         settings.PAPER_ENCODER: "Large, English (RoBERTa, as in the paper)",
@@ -66,7 +66,7 @@ def survey(workspace: Workspace) -> Survey | None:
 
 def choices(project: Project) -> Choices:
     stored = Choices.model_validate(project.setting("kaer_choices", {}))
-    if stored.options.encoder in encoders():
+    if (stored.options.encoder or "") in encoders():
         return stored
     # A project from another server may name an encoder, or a folder, that this one does not offer.
     return stored.model_copy(update={"options": stored.options.model_copy(update={"encoder": None})})

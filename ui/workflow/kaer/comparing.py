@@ -14,9 +14,9 @@ from engine.kaer.opinions import Agreement
 from engine.labels import Labels
 from engine.pairs import Pairs
 from engine.rules.model import RuleSet
-from engine.rules.tree import Path
+from engine.rules.tree import Path, Question
 from store.draws import draws
-from ui.workflow import checking
+from ui.workflow import checking, effects
 from ui.workflow.kaer.scores import Scores, scores
 from ui.workflow.label_book import label_book
 from ui.workflow.labelling import check_pairs
@@ -91,7 +91,7 @@ class SecondOpinion:
     def _on_check_sample(self, answers: Labels) -> Comparison:
         workspace = self.workspace
         ids = tuple(draw.version for draw in draws(workspace.project, workspace.digest))
-        strata, decisions = checking._strata(workspace, ids), workspace.decisions(self.rule_set)
+        strata, decisions = checking.strata(workspace, ids), workspace.decisions(self.rule_set)
         key = self.scores, ids, self.rule_set.digest, answers.pairs.keys.tobytes(), answers.match.tobytes()
         return workspace.remember(
             "kaer figures", key, lambda: comparison.on_check_sample(strata, decisions, self.scores.opinions, answers), 1
@@ -101,12 +101,13 @@ class SecondOpinion:
         return opinions.agreement(self.scores.opinions, self.rule_set, self._rule)
 
     def disagreements(self, rule_id: str | None = None) -> Pairs:
-        """The most confident first. Held-out pairs are not shown, since their answers must be given blind."""
+        """The most confident first. Not those whose label KAER has learned, nor held-out pairs, which stay blind."""
         rows = opinions.disagreements(self.scores.opinions, self.rule_set, self._rule)
         if rule_id:
             rows = rows[np.array([rule.id == rule_id for rule in self.rule_set.rules])[self._rule[rows]]]
         pairs = self.scores.opinions.pairs[rows]
-        return pairs[(check_pairs(self.workspace) + label_book(self.workspace).asked("test")).find(pairs) < 0]
+        hidden = self.scores.labelled + check_pairs(self.workspace) + label_book(self.workspace).asked("test")
+        return pairs[hidden.find(pairs) < 0]
 
     def settled(self, pairs: Pairs) -> tuple[int, int]:
         """Of these disagreements, how many have a label that sides with the rules, and how many with KAER."""
@@ -128,8 +129,9 @@ class SecondOpinion:
         places = self.scores.opinions.pairs.find(pairs)
         return int((places >= 0).sum()), int(self.scores.opinions.match[places[places >= 0]].sum())
 
-    def suggested_threshold(self, path: Path) -> float | None:
-        return opinions.suggest_threshold(self.scores.opinions, self.rule_set, path, self._values)
+    def suggested_threshold(self, path: Path, question: Question) -> float | None:
+        offered = effects.stops(self.workspace, self.rule_set, question.measure)
+        return opinions.suggest_threshold(self.scores.opinions, self.rule_set, path, self._values, offered)
 
     def frame(self) -> pl.DataFrame:
         views, ids = self.scores.opinions, pl.Series([rule.id for rule in self.rule_set.rules])
