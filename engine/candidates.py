@@ -10,7 +10,7 @@ from engine.arrays import Bools, Ints
 from engine.batches import in_parallel, slices
 from engine.fields import Bag
 from engine.keys import Keying, Ranking
-from engine.neighbours import Reach, Side, nearest
+from engine.neighbours import Reach, Side, mutually_nearest, nearest
 from engine.pairs import Pairs
 from engine.records import Records
 
@@ -50,12 +50,15 @@ def settings_for(records: Records) -> CandidateSettings:
 
 def find_candidates(records: Records, settings: CandidateSettings) -> Pairs:
     """Each candidate pair once, sorted."""
-    positions, filled = np.arange(len(records), dtype=np.int32), records.whole.present
-    prints = keys.value_prints(list(records.fields.values()))
-    found = [
-        both_ways(_key_side(records, settings), records.spans, settings.key_reach(len(records))),
-        copies(prints[filled], positions[filled], records.spans, settings),
-    ]
+
+    def by_keys() -> Pairs:
+        return both_ways(_key_side(records, settings), records.spans, settings.key_reach(len(records)))
+
+    def by_values() -> Pairs:
+        filled = np.flatnonzero(records.whole.present)
+        return copies(keys.value_prints(list(records.fields.values()))[filled], filled, records.spans, settings)
+
+    found = in_parallel(lambda search: search(), (by_keys, by_values))
     if len(records) <= SMALL:
         found.append(by_letters(records.whole.letters, records.spans, settings))
     return Pairs.joined(found).unique()
@@ -65,18 +68,21 @@ def both_ways(everyone: Side, spans: Spans, reach: Reach) -> Pairs:
     if spans[0] == spans[1]:
         return nearest(everyone, everyone, reach)
     left, right = in_parallel(everyone.__getitem__, spans)
-    return nearest(left, right, reach) + nearest(right, left, reach)
+    return mutually_nearest(left, right, reach)
 
 
 def _key_side(records: Records, settings: CandidateSettings) -> Side:
     keying, (terms, prints) = settings.keying(len(records)), keys.stems(records.whole)
     ranking = Ranking.of(prints, keys.side_counts(terms, records.left_count), records.linking)
-    entries = np.concatenate(
-        in_parallel(lambda rows: keying.entries(terms[rows], rows.start, ranking), slices(len(records), 20_000))
-    )
-    entries.sort()
-    shards = np.split(entries, entries.searchsorted(keys.shard_starts(1 + len(entries) // 500_000)))
-    postings: csr_array = vstack(in_parallel(keying.postings, shards), format="csr")
+    batches = slices(len(records), 20_000)
+    starts = keys.shard_starts(len(batches))
+
+    def by_shard(rows: slice) -> list[Ints]:
+        entries = keying.entries(terms[rows], rows.start, ranking)
+        return np.split(entries, entries.searchsorted(starts))
+
+    shards = zip(*in_parallel(by_shard, batches), strict=True)
+    postings: csr_array = vstack(in_parallel(lambda own: keying.postings(np.concatenate(own)), shards), format="csr")
     return Side(postings, np.arange(len(records), dtype=np.int32), keys.scales(postings))
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.sparse import hstack
+from scipy.sparse import csr_array, hstack, vstack
 
 from engine import text
 from engine.arrays import Floats, Ints
-from engine.batches import in_parallel
+from engine.batches import in_parallel, slices
 from engine.fields import Field, Statistics, Vocabulary
 
 Embedder = Callable[[Ints], Floats]
@@ -46,9 +46,10 @@ def make_fields(values: Mapping[str, pl.Series]) -> dict[str, Field]:
 
 def _split(values: pl.Series) -> tuple[Ints, pl.Series, Ints, pl.Series]:
     """Each record's slot, the distinct texts, how many words each has, and the words end to end."""
-    texts, slots = text.numbered(text.fold(values.fill_null("").alias("text")))
+    written, places = text.numbered(values.fill_null("").alias("text"))
+    texts, slots = text.numbered(text.fold(written))
     found = text.words(texts)
-    return slots, texts, found.list.len().to_numpy(), found.explode().drop_nulls()
+    return slots[places], texts, found.list.len().to_numpy(), found.explode().drop_nulls()
 
 
 def whole_field(fields: list[Field], among: Statistics | None = None) -> Field:
@@ -60,7 +61,11 @@ def whole_field(fields: list[Field], among: Statistics | None = None) -> Field:
 
     vocabulary, count = fields[0].vocabulary, len(fields[0].slots)
     width = len(vocabulary.words)
-    abreast = hstack(in_parallel(lambda field: field.wording[field.slots], fields), format="csr")
-    wording = text.listing(np.diff(abreast.indptr), abreast.indices % max(width, 1), width)
+
+    def joined(rows: slice) -> csr_array:
+        abreast = hstack([field.wording[field.slots[rows]] for field in fields], format="csr")
+        return text.listing(np.diff(abreast.indptr), abreast.indices % max(width, 1), width)
+
+    wording = vstack(in_parallel(joined, slices(count, 50_000)), format="csr")
     present = np.logical_or.reduce([field.present[field.slots] for field in fields])
     return Field(np.arange(count, dtype=np.int32), read, present, wording, vocabulary, among)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from engine import text
 from engine.arrays import Floats, Ints
-from engine.batches import once
+from engine.batches import in_parallel, once, slices
 from engine.fields import Field
 
 
@@ -25,9 +25,17 @@ def stems(whole: Field) -> tuple[csr_array, Ints]:
     word = pl.first()
     ends = pl.when(word.str.contains(r"\D")).then(word.str.tail(5)).otherwise(word.str.tail(7))
     stem = whole.vocabulary.words.to_frame().select(pl.when(word.str.contains(r"\d")).then(ends).otherwise(word))
-    prints, columns = np.unique(text.fingerprints(stem.to_series()), return_inverse=True)
-    wording = whole.wording
-    return text.membership(np.diff(wording.indptr), columns.astype(np.int32)[wording.indices], len(prints)), prints
+    found, wording = stem.to_series(), whole.wording
+    prints, columns = np.unique(
+        np.concatenate(in_parallel(lambda rows: text.fingerprints(found[rows]), slices(len(found), 50_000))),
+        return_inverse=True,
+    )
+
+    def held(rows: slice) -> csr_array:
+        words = wording[rows]
+        return text.membership(np.diff(words.indptr), columns[words.indices], len(prints))
+
+    return vstack(in_parallel(held, slices(wording.shape[0], 50_000)), format="csr"), prints
 
 
 def side_counts(terms: csr_array, lefts: int) -> Ints:
@@ -49,7 +57,7 @@ class Keying:
         return np.uint64(self.population.bit_length())
 
     def entries(self, terms: csr_array, first: int, ranking: "Ranking") -> Ints:
-        """Those of the records with these stems, which stand from position `first` on."""
+        """Those of the records with these stems, which stand from position `first` on. Sorted."""
         ranks = ranking.ranks[terms.indices]
         ranked = csr_array((ranks >= 0, ranks.clip(min=0), terms.indptr.copy()), shape=terms.shape)
         ranked.eliminate_zeros()
@@ -64,10 +72,11 @@ class Keying:
             sizes, starts, owners = sizes[rows], starts[rows], owners[rows]
             partner = prints[starts + second] * text.ODD
             entries += [(partner + prints[starts + place]) & high | owners for place in range(second)]
-        return np.concatenate(entries)
+        return np.sort(np.concatenate(entries))
 
     def postings(self, entries: Ints) -> csr_array:
-        """A row for each useful key, with its weight at the records that have it. `entries` must be sorted."""
+        """A row for each useful key, with its weight at the records that have it."""
+        entries = np.sort(entries)
         keys = entries >> self._bits
         shared = np.diff(np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [len(keys) > 0]])))
         useful = (shared > 1) & (shared <= self.largest_key)
@@ -105,7 +114,7 @@ class Ranking:
 
 def scales(postings: csr_array) -> Floats:
     """For each record, one over the length of its vector of keys."""
-    squares = np.bincount(postings.indices, postings.data, postings.shape[1])
+    squares = np.ones(postings.shape[0], np.int32) @ postings
     return np.asarray(1 / np.sqrt(squares.clip(min=1)), np.float32)
 
 

@@ -1,19 +1,24 @@
 """Each record's nearest neighbours, from a product of sparse matrices taken in bounded batches."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from engine.arrays import Floats, Ints
-from engine.batches import CORES, in_parallel
+from engine.batches import CORES, in_parallel, slices
 from engine.pairs import Pairs
 
 _STEPS = 1_500_000
 """Multiplications in one batch."""
 _ROWS, _GRADES = 2**14, 2**18 - 1
 """A batch's row, a score and a column are packed into one number, because plain numbers sort fastest."""
+_KEPT_PER_RECORD = 60
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,29 @@ class Side:
 
 def nearest(askers: Side, among: Side, reach: Reach) -> Pairs:
     """Ties go to the lower position. An asker's terms count as 1 each, so the weights are those of `among`."""
+    return Pairs.joined(_search(askers, among, reach, lambda *batch: _neighbours(*batch, askers, among, reach)))
+
+
+def mutually_nearest(left: Side, right: Side, reach: Reach) -> Pairs:
+    """`nearest` from both sides. Where few products reach the least, they are kept and serve the way back too."""
+    room = _KEPT_PER_RECORD if reach.least_product else 0
+
+    def forth(products: csr_array, rows: slice) -> tuple[Pairs, csr_array | None]:
+        few = products.nnz <= room * max(products.shape[0], 1000)
+        return _neighbours(products, rows, left, right, reach), products.copy() if few else None
+
+    found, kept = zip(*_search(left, right, reach, forth), strict=True)
+    if any(products is None for products in kept):
+        return Pairs.joined([*found, nearest(right, left, reach)])
+    back: csr_array = vstack(kept, format="csr").T.tocsr()
+    returning = in_parallel(
+        lambda rows: _neighbours(back[rows], rows, right, left, reach), slices(back.shape[0], _ROWS)
+    )
+    return Pairs.joined([*found, *returning])
+
+
+def _search(askers: Side, among: Side, reach: Reach, use: Callable[[csr_array, slice], T]) -> list[T]:
+    """Hands each batch of askers' products to `use`."""
     asking = askers.vectors.astype(bool, copy=False).T.tocsr()
     steps = np.cumsum(asking @ np.diff(among.vectors.indptr), dtype=np.int64)
     size = min(_STEPS, int(steps.max(initial=0)) // CORES + 1)
@@ -48,17 +76,21 @@ def nearest(askers: Side, among: Side, reach: Reach) -> Pairs:
     selves = np.searchsorted(among.positions, askers.positions)
     selves[np.append(among.positions, -1)[selves] != askers.positions] = -1
 
-    def search(rows: slice) -> Pairs:
+    def search(rows: slice) -> T:
         products = _product(asking[rows], among.vectors)
         if selves[rows].max() >= 0:
             products.data *= products.indices != np.repeat(selves[rows], np.diff(products.indptr))
         if reach.least_product:
             products.data *= products.data >= reach.least_product
         products.eliminate_zeros()
-        row, column = _kept(products, askers.scales[rows], among.scales, reach)
-        return Pairs.of(askers.positions[rows][row], among.positions[column])
+        return use(products, rows)
 
-    return Pairs.joined(in_parallel(search, [slice(*bounds) for bounds in pairwise(cuts)]))
+    return in_parallel(search, [slice(*bounds) for bounds in pairwise(cuts)])
+
+
+def _neighbours(products: csr_array, rows: slice, askers: Side, among: Side, reach: Reach) -> Pairs:
+    row, column = _kept(products, askers.scales[rows], among.scales, reach)
+    return Pairs.of(askers.positions[rows][row], among.positions[column])
 
 
 def _product(asking: csr_array, vectors: csr_array) -> csr_array:

@@ -93,7 +93,7 @@ def take_totals(job: Job, part: int) -> None:
     stems, prints = keys.stems(excerpt.whole)
     everywhere, left = (spread(-1, column, len(prints)) for column in ("total", "left"))
     ranking = keys.Ranking.of(prints, np.array([left, everywhere - left]), job.linking)
-    entries = np.sort(job.rule_set.candidates.keying(len(job)).entries(stems, job.bounds[part], ranking))
+    entries = job.rule_set.candidates.keying(len(job)).entries(stems, job.bounds[part], ranking)
     job.shelf.put("entries", part, pl.DataFrame({"entry": entries}), job.shard_of(entries))
 
 

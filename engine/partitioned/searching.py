@@ -22,7 +22,7 @@ def _send(job: Job, name: str, sender: int, pairs: Pairs) -> None:
 def group_keys(job: Job, shard: int) -> None:
     """Sends each key, with all its records, to each part that has one of them. Also finds this shard's copies."""
     settings = job.rule_set.candidates
-    postings = settings.keying(len(job)).postings(np.sort(job.shelf.get("entries", job.parts, shard)["entry"]))
+    postings = settings.keying(len(job)).postings(job.shelf.get("entries", job.parts, shard)["entry"].to_numpy())
     holders = text.membership(np.diff(postings.indptr), job.part_of(postings.indices), len(job.parts)).T.tocsr()
     owners = csr_array((np.ones(postings.nnz, bool), postings.indices, postings.indptr), shape=postings.shape)
     sent = owners[holders.indices]

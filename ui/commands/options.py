@@ -46,10 +46,11 @@ def read_tables(
     encodings: list[str] | None,
     defaults: Sequence["ReadOptions"] = (),
 ) -> tuple["Table", "Table | None"]:
+    from engine.batches import in_parallel
     from engine.reading import read_table
 
     sources = table_sources(left, right, ids, number_rows, sheets, day_first, decimal_comma, encodings, defaults)
-    tables = [read_table(path, options, name) for name, path, options in sources]
+    tables = in_parallel(lambda source: read_table(source[1], source[2], source[0]), sources)
     return tables[0], tables[1] if right else None
 
 
