@@ -18,6 +18,8 @@ def dask_tasks(address: str) -> Iterator[Each]:
     except ImportError as error:
         raise KatmatchError('--scheduler needs Dask. Install the extra: pip install ".[cluster]"') from error
     try:
+        if not address.strip():  # Such as an unset shell variable, for which Dask would pick an address itself.
+            raise ValueError(address)
         client: Any = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise KatmatchError(
