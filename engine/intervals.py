@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.rules.model import Estimate
 
-DRAWS = 2000
+DRAWS = 1000
 FAR, REMOTE = 0.02, 0.05
 """A cell is far when its hunch is below `FAR`. A surprise there stands for about `REMOTE` times the matches."""
 
@@ -30,11 +30,11 @@ class Cells:
         """The share of all true matches that lie in these cells."""
         found, low, high = self._matches(matched)
         # Where matches are seen to be missed, more may lie far away.
-        missed = self._matches(~matched)[0]
+        missed = self._matches(~matched, draws=0)[0]
         missed, fewest, most = self._matches(~matched, remote=max(REMOTE * found[0], missed[0] / 2, 1))
         return _estimate(*(f / np.maximum(f + m, 1e-9) for f, m in ((found, missed), (low, most), (high, fewest))))
 
-    def _matches(self, which: Bools, remote: float = np.inf) -> tuple[Floats, Floats, Floats]:
+    def _matches(self, which: Bools, remote: float = np.inf, draws: int = DRAWS) -> tuple[Floats, Floats, Floats]:
         """The true matches in these cells: the estimate, then simulated totals for the low and the high bound.
 
         As in a Clopper-Pearson interval, each bound assumes that a further check goes against it. That check is
@@ -54,8 +54,11 @@ class Cells:
         barren = np.where((near_hits == 0) & (hunch < FAR), unseen / remote, 0)
 
         def totals(a: Floats, b: Floats) -> Floats:
-            shares = rng.beta(a + 1e-9, b + 1e-9, (DRAWS, len(a)))
-            return np.asarray(hits.sum() + rng.binomial(unseen, shares).sum(axis=1), float)
+            unsure = (a > 0) & (b > 0) & (unseen > 0)
+            shares, counts = rng.beta(a[unsure], b[unsure], (draws, unsure.sum())), unseen[unsure]
+            few = counts < 50  # Only among few pairs does it matter that each is a match or not, and no fraction.
+            drawn = rng.binomial(counts[few], shares[:, few]).sum(axis=1) + shares[:, ~few] @ counts[~few]
+            return np.asarray(hits.sum() + unseen[b == 0].sum() + drawn, float)
 
         lows, highs = totals(yes, no + more_no), totals(yes + more_yes, no + barren + doubt * (1 - hunch))
         return np.array([hits.sum() + unseen @ rate]), lows, highs

@@ -36,12 +36,14 @@ def draw(rule_set: RuleSet, counts: Mapping[str, int] | None = None, lit: str | 
     )
     rules = {rule.id: rule for rule in rule_set.rules}
     at_leaf = {path: rules[id] for id, path in rule_set.paths.items()}
+    # The browser morphs each shape into its namesake of the last drawing, which takes half a second. So none has one.
+    prefix = f"{rule_set.digest[:6]}{lit or ''}_"
     lit_path = rule_set.paths.get(lit or "")
 
     def box(name: str, text: str, fill: str, bold: bool) -> None:
         lines = [part for line in text.split("\n") for part in textwrap.wrap(line, 26 if sideways else 22)]
         label = graphviz.nohtml("\\n".join(graphviz.escape(line.replace("&", "&amp;")) for line in lines))
-        graph.node(name, label, fillcolor=fill, fontcolor="#18212f", margin="0.05,0.06", **_pen(bold))
+        graph.node(prefix + name, label, fillcolor=fill, fontcolor="#18212f", margin="0.05,0.06", **_pen(bold))
 
     def leaf(name: str, rule: Rule) -> None:
         count = f"\n{counts[rule.id]:,} pairs" if counts else ""
@@ -49,7 +51,9 @@ def draw(rule_set: RuleSet, counts: Mapping[str, int] | None = None, lit: str | 
         box(name, text, FILLS[rule.verdict], rule.id == lit)
 
     def arrow(start: str, end: str, answer: bool, bold: bool) -> None:
-        graph.edge(start, end, " yes" if answer else " no", fontcolor=_pen(bold)["color"], **_pen(bold))
+        graph.edge(
+            prefix + start, prefix + end, " yes" if answer else " no", fontcolor=_pen(bold)["color"], **_pen(bold)
+        )
 
     experts = rule_set.expert_rules
     reached = [rule.id for rule in rule_set.rules].index(lit) if lit in rules else -1

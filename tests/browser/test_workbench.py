@@ -66,7 +66,10 @@ def test_understanding(page, bench, workspace):
 
 def test_editing(page, bench, workspace):
     root = page.locator(".st-key-node-")
-    assert root.locator(".km-spread div").count() > 20 and root.locator(".km-spread .match").count() > 3
+    assert (
+        root.locator(".km-spread .yes").get_attribute("style").count("%") > 80
+        and root.locator(".km-spread .match").count() > 3
+    )
     drag(page, root.get_by_test_id("stSlider"), 0.75)
     expect(metric(page, "Now match")).to_have_text("0")
     settle(page)

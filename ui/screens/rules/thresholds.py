@@ -59,12 +59,15 @@ def _histogram(spread: effects.Spread, question: Question) -> None:
     """Each bar stands over its stop of the slider. Heights are square roots, so that small groups still show."""
     places = np.linspace(0, 100, len(spread.stops))
     heights = np.ceil(50 * np.sqrt(spread.pairs / max(spread.pairs.max(), 1)))
-    yes, width = question.answers(np.array(spread.stops, np.float32)), min(85 / len(places), 3)
-    shapes = [
-        f'<div class="{"yes" * bool(yes[i])}" title="{spread.pairs[i]:,} pairs" '
-        f'style="left:{places[i]:.2f}%;width:{width:.2f}%;height:{heights[i]:.0f}px"></div>'
-        for i in np.flatnonzero(spread.pairs)
-    ]
+    yes, half = question.answers(np.array(spread.stops, np.float32)), min(42 / len(places), 1.5)
+    shapes = []
+    for kind, own in (("yes", yes), ("no", ~yes)):  # All bars of a colour are one element, which is quick to draw.
+        corners = (
+            f"{places[i] + side * half:.2f}% {50 - up * heights[i]:.0f}px"
+            for i in np.flatnonzero(own & (heights > 0))
+            for side, up in ((-1, 0), (-1, 1), (1, 1), (1, 0))
+        )
+        shapes.append(f'<div class="{kind}" style="clip-path:polygon({",".join(["0 50px", *corners])})"></div>')
     for kind, sign, counts in (("match", "✓", spread.matches), ("other", "✗", spread.non_matches)):
         shapes += [f'<span class="{kind}" style="left:{places[i]:.2f}%">{sign}</span>' for i in np.flatnonzero(counts)]
     html('<div class="km-spread" role="img" aria-label="Histogram of the measure">{}</div>', Markup("".join(shapes)))
