@@ -95,3 +95,14 @@ def test_a_gpu_gets_the_papers_encoder_and_settings():
         3e-5,
         20,
     )
+
+
+def test_constrained_tuning_works_in_bfloat16(tiny_encoders, monkeypatch):
+    matcher = Matcher(Settings(tiny_encoders["roberta"], "constrained", epochs=2))
+    exact = matcher.probabilities(ENTRIES, PAIRS)
+    monkeypatch.setattr(
+        "engine.kaer.matcher.mixed_precision", lambda device: torch.autocast(device.type, torch.bfloat16)
+    )
+    assert matcher.probabilities(ENTRIES, PAIRS) == pytest.approx(exact, abs=0.03)
+    train(matcher, Lessons(ENTRIES, PAIRS, np.array([1.0, 0.0, 1.0]), 3))
+    assert np.isfinite(matcher.probabilities(ENTRIES, PAIRS)).all()
