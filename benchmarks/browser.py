@@ -42,7 +42,7 @@ def response(page: Page, key: str, selector: str) -> float:
     page.evaluate(_ARM, selector)
     page.keyboard.press(key)
     took = float(page.evaluate("window.took"))
-    ui.settle(page)
+    page.wait_for_timeout(300)
     return took
 
 
@@ -109,7 +109,7 @@ def move_threshold(page: Page, moves: int) -> list[float]:
     slider = max(page.get_by_role("slider").all(), key=lambda one: int(one.get_attribute("max") or 0))
     slider.focus()
     key = "ArrowRight" if int(slider.input_value()) < int(slider.get_attribute("max") or 0) / 2 else "ArrowLeft"
-    return [response(page, key, ".st-key-changes") for _ in range(moves)]
+    return [response(page, key, ".st-key-summary [data-testid=stMetricLabel]") for _ in range(moves)]
 
 
 def main() -> None:

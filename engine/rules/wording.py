@@ -95,12 +95,18 @@ def clauses(steps: Sequence[Step]) -> list[str]:
     found = []
     for measure, span in spans(tuple(steps)).items():
         if not span.has_numbers:
-            found.append(f"{noun(measure)} {'cannot be measured' if span.missing else 'has an impossible value'}")
+            found.append(_lacking(measure) if span.missing else f"{noun(measure)} has an impossible value")
             continue
         cuts = [(cut, answer) for cut, answer in ((span.low, True), (span.high, False)) if np.isfinite(cut)]
         clause = " but ".join(phrase(Question(measure, measure.sign * cut + 0.0), answer) for cut, answer in cuts)
         found.append(clause + (_or_missing(measure) if span.missing else ""))
     return found
+
+
+def _lacking(measure: Measure) -> str:
+    if measure.metric.lacking:
+        return f"{measure.metric.lacking} in {subject(measure) if measure.attribute else 'the records'}"
+    return f"{noun(measure)} cannot be measured"
 
 
 def _or_missing(measure: Measure) -> str:
