@@ -9,7 +9,7 @@ from engine.rules.files import json_schema
 INTRODUCTION = """\
 # Measures
 
-<!-- Generated from engine/measures/registry.py by docs/generate.py. -->
+<!-- Generated from engine/measures/metrics.py by docs/generate.py. -->
 
 A measure turns a pair of records into one number, rounded to four decimals. It ignores case and accents. Where it
 cannot be taken, as when a value is empty, it is *missing*: never 0, and never equal to another missing value.
