@@ -7,6 +7,7 @@ import polars as pl
 from engine.candidates import find_candidates
 from engine.decisions import decide
 from engine.errors import KatmatchError
+from engine.labels import locate_pairs
 from engine.measures.scorer import Scorer
 from engine.records import line_up
 from engine.rules.files import find_weights, is_signed
@@ -40,5 +41,5 @@ def scorer_for(rule_set: RuleSet, left: Table, right: Table | None, folder: Path
 
 def decide_listed(rule_set: RuleSet, scorer: Scorer, ids: pl.DataFrame, source: str) -> pl.DataFrame:
     """`left_id,right_id,rule,match` for exactly the listed pairs, candidates or not."""
-    decisions = decide(rule_set, scorer, scorer.records.locate(ids["left_id"], ids["right_id"], source))
+    decisions = decide(rule_set, scorer, locate_pairs(ids, scorer.records, source))
     return ids.with_columns(rule=decisions.rule_ids, match=pl.Series(decisions.where("match")).cast(pl.Int8))

@@ -31,7 +31,8 @@ class Bag:
     @once
     def lengths(self) -> Floats:
         batches = slices(self.terms.shape[0], 50_000)
-        return np.sqrt(np.concatenate(in_parallel(lambda rows: self.terms[rows] @ self.squares, batches)))
+        squares = np.concatenate(in_parallel(lambda rows: self.terms[rows] @ self.squares, batches))
+        return np.asarray(np.sqrt(squares))
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,11 +120,11 @@ class Field:
     @property
     def word_counts(self) -> Ints:
         """How many records hold each word here."""
-        return self.uses.astype(np.int32) @ self.terms
+        return np.asarray(self.uses.astype(np.int32) @ self.terms)
 
     @property
     def letter_counts(self) -> Ints:
-        return self.word_counts @ self.vocabulary.spelling[0]
+        return np.asarray(self.word_counts @ self.vocabulary.spelling[0])
 
     @once
     def word_rarity(self) -> Floats:
@@ -145,7 +146,8 @@ class Field:
     @once
     def letters(self) -> Bag:
         def spell(rows: slice) -> csr_array:
-            return (self.terms[rows] @ self.vocabulary.spelling[0]).tocsc().tocsr()  # The fastest way to sort rows.
+            product: csr_array = self.terms[rows] @ self.vocabulary.spelling[0]
+            return product.tocsc().tocsr()  # The fastest way to sort rows.
 
         return Bag(vstack(in_parallel(spell, slices(len(self.present), 5_000)), format="csr"), self.letter_rarity)
 
@@ -174,7 +176,7 @@ class Field:
         rank[order] = np.arange(len(order))
         best = np.full(len(self.present), -1)
         np.maximum.at(best, self.terms.indptr.searchsorted(coded, "right") - 1, rank[places])
-        return np.append(codes[order], -1)[best]
+        return np.take(np.append(codes[order], -1), best)
 
     @once
     def openings(self) -> csr_array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
@@ -46,7 +47,7 @@ class Side:
 
 def nearest(askers: Side, among: Side, reach: Reach) -> Pairs:
     """Ties go to the lower position. An asker's terms count as 1 each, so the weights are those of `among`."""
-    return Pairs.joined(_search(askers, among, reach, lambda *batch: _neighbours(*batch, askers, among, reach)))
+    return Pairs.joined(_search(askers, among, reach, partial(_neighbours, askers=askers, among=among, reach=reach)))
 
 
 def mutually_nearest(left: Side, right: Side, reach: Reach) -> Pairs:
@@ -95,10 +96,11 @@ def _neighbours(products: csr_array, rows: slice, askers: Side, among: Side, rea
 
 def _product(asking: csr_array, vectors: csr_array) -> csr_array:
     if vectors.nnz < _STEPS:
-        return asking @ vectors
+        return csr_array(asking @ vectors)
     # SciPy reads each row that it needs twice. Rows of a matrix too large for the cache are better fetched once.
     turns = np.arange(asking.nnz, dtype=np.int32)
-    return csr_array((asking.data, turns, asking.indptr), shape=(asking.shape[0], asking.nnz)) @ vectors[asking.indices]
+    in_turn = csr_array((asking.data, turns, asking.indptr), shape=(asking.shape[0], asking.nnz))
+    return csr_array(in_turn @ vectors[asking.indices])
 
 
 def _kept(products: csr_array, row_scales: Floats, column_scales: Floats, reach: Reach) -> tuple[Ints, Ints]:

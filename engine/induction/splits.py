@@ -26,7 +26,7 @@ def round_thresholds(measure: Measure, values: Floats) -> Floats:
     if measure.metric.unit == "share":
         return _SHARES[::-1] - 0.01 if measure.metric.distance else _SHARES
     present = values[~np.isnan(values)]
-    quantiles = np.quantile(present, np.linspace(0, 1, 100), method="nearest") if len(present) else []
+    quantiles = np.quantile(present, np.linspace(0, 1, 100), method="nearest") if len(present) else present
     return np.unique([float(f"{value:.2g}") for value in quantiles]).round(4)[:: measure.sign]
 
 

@@ -69,12 +69,14 @@ class Comparison:
 
     @once
     def shared_words(self) -> csr_array:
-        return self.field.terms[self.x].multiply(self.field.terms[self.y])
+        return self._shared(self.field.terms)
 
     @once
     def shared_letters(self) -> csr_array:
-        terms = self.field.letters.terms
-        return terms[self.x].multiply(terms[self.y])
+        return self._shared(self.field.letters.terms)
+
+    def _shared(self, terms: csr_array) -> csr_array:
+        return csr_array(terms[self.x].multiply(terms[self.y]))
 
     @once
     def own_words(self) -> list[csr_array]:

@@ -1,6 +1,7 @@
 """Measures that seek one record's words, numbers and codes anywhere in the other, so misplaced values count."""
 
 import numpy as np
+import polars as pl
 
 from engine.arrays import Floats
 from engine.measures.comparison import Comparison, ratio
@@ -52,6 +53,6 @@ def codes(c: Comparison) -> Floats:
         coded = np.flatnonzero(code >= 0)
         if len(coded):
             wanted = c.field.vocabulary.words[code[coded]].str.replace_all(".", "", literal=True)
-            found[coded] = c.records.whole.squashed[other[coded]].str.contains(wanted, literal=True).to_numpy()
+            found[coded] = c.records.whole.squashed[other[coded]].str.contains(pl.lit(wanted), literal=True).to_numpy()
         directions.append(found)
-    return np.fmax(*directions)
+    return np.asarray(np.fmax(*directions))

@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -104,11 +105,12 @@ def open_workspace(project: Project) -> Workspace | None:
     setup = current_setup(project)
     if setup is None or not cache_file(project, setup).exists():
         return None
-    with _opening:
+    with _opening, suppress(FileNotFoundError):  # The cache may be deleted at any moment.
         return _load(project, setup)
+    return None
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=6)
 def _load(project: Project, setup: Setup) -> Workspace:
     records = line_up(*setup.tables(project), setup.attributes)
     return Workspace(project, setup, load_pool(cache_file(project, setup), records))
