@@ -64,6 +64,8 @@ def main(name: str, count: int) -> None:
     print(
         f"{name}: {count} pairs of {np.mean(lengths):.0f} tokens on average, padded to {max(lengths)} in the plain loop"
     )
+    # The first optimiser of a process sets off seconds of imports, which belong to neither side.
+    train(matcher, replace(lessons, pairs=lessons.pairs[:2], labelled=2))
     for work, plain, ours in (
         ("training", plain_training, lambda: train(matcher, lessons)),
         ("scoring", plain_scoring, lambda: matcher.probabilities(lessons.entries, lessons.pairs)),
