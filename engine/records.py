@@ -62,7 +62,9 @@ class Records:
         """The records that have these ids in the left (0) or right (1) table, or -1."""
         span = self.spans[side]
         known = self.ids[span].to_frame("id").with_row_index("at", span.start)
-        found = ids.cast(pl.String).to_frame("id").join(known, on="id", how="left", maintain_order="left")
+        wanted = ids.cast(pl.String)
+        known = known.filter(pl.col("id").is_in(wanted.implode()))  # Or the join would index every id, for each label.
+        found = wanted.to_frame("id").join(known, on="id", how="left", maintain_order="left")
         return found["at"].cast(pl.Int32).fill_null(-1).to_numpy()
 
     def locate(self, left_ids: pl.Series, right_ids: pl.Series, source: str) -> Pairs:
