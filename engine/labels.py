@@ -65,6 +65,13 @@ def read_pairs(path: Path, records: Records) -> Pairs:
     return locate_pairs(frame, records, path.name)
 
 
+def read_true_matches(path: Path, records: Records) -> Pairs:
+    """A list of true matches may also cover records that these tables lack, though not only such."""
+    frame = read_columns(path, ("left_id", "right_id"))
+    known = (records.positions(0, frame["left_id"]) >= 0) & (records.positions(1, frame["right_id"]) >= 0)
+    return locate_pairs(frame.filter(known) if known.any() else frame, records, path.name)
+
+
 def locate_pairs(frame: pl.DataFrame, records: Records, source: str) -> Pairs:
     """The pairs under `left_id` and `right_id`, even if a spreadsheet has been at the ids."""
     left, right = (

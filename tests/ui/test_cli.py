@@ -91,6 +91,11 @@ def test_apply_says_when_shares_have_shifted(run, approved):
     assert "has shifted" in run("apply", approved, LEFT, "strangers.csv", "--out", "m.csv")
 
 
+def test_true_matches_may_cover_more_records_than_the_tables(run):
+    read(RIGHT).head(400).write_csv("part.csv")
+    assert "30 labels" in run("learn", LEFT, "part.csv", "--simulate", TRUTH, "--budget", 30, "--out", "rules.json")
+
+
 def test_inspect(run):
     assert "600 records" in run("inspect", LEFT)
     assert ",90.99," in run("inspect", RIGHT, "--values").splitlines()[1]

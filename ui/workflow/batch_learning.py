@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.asking import simulate
-from engine.labels import read_labels, read_pairs
+from engine.labels import read_labels, read_true_matches
 from engine.learning import LearnOptions, learn_rules, prepare
 from engine.measures.registry import offered_measures
 from engine.pool import build_pool
@@ -45,7 +45,7 @@ def learn_to_file(
         scorer = replace(scorer, records=scorer.records.with_embedder(hif.embedder(model, scorer.records)))
     pool = build_pool(scorer, offered_measures(scorer.records), options.seed)
     if labels is None:
-        labels = simulate(pool, read_pairs(source, scorer.records), budget or 0, options.seed)
+        labels = simulate(pool, read_true_matches(source, scorer.records), budget or 0, options.seed)
     say(f"Learning from {len(labels):,} labels, of which {labels.match.sum():,} are matches.")
     rule_set = learn_rules(pool, labels, options)
     if rule_set.uses_hif:
