@@ -60,7 +60,7 @@ def commands(group):
         yield from commands(command) if hasattr(command, "commands") else [command]
 
 
-@pytest.mark.parametrize("command", commands(typer.main.get_command(app)), ids=lambda command: command.name)
+@pytest.mark.parametrize("command", [*commands(typer.main.get_command(app))], ids=lambda command: command.name)
 def test_every_command_has_an_example_and_every_option_is_documented(command):
     assert "katmatch " in command.help
     manual = "".join(PAGES.values())

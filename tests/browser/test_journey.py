@@ -39,8 +39,8 @@ def test_upload_label_edit_approve_export_restart_apply(page, server, tmp_path):
     page.keyboard.press("z")
     expect(metric(page, "Labels")).to_have_text("0")
     assert shown_pair(page) == first
-    label_by_keyboard(page, true_pairs(PRODUCTS), 30)
-    expect(metric(page, "Labels")).to_have_text("30")
+    label_by_keyboard(page, true_pairs(PRODUCTS), 50)
+    expect(metric(page, "Labels")).to_have_text("50")
     click(page, "Learn the rules")
 
     expect(page.get_by_test_id("stGraphVizChart").locator("svg")).to_contain_text("Rule 1")
@@ -62,7 +62,7 @@ def test_upload_label_edit_approve_export_restart_apply(page, server, tmp_path):
     page.goto(server.start().url)
     click(page, "Open")
     go(page, "Label")
-    expect(metric(page, "Labels")).to_have_text("30")
+    expect(metric(page, "Labels")).to_have_text("50")
     go(page, "Results")
     expect(page.get_by_role("combobox").first).to_have_value("Version 3: approved")
     page.get_by_text("People's labels overrule the rules").click()
