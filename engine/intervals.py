@@ -50,7 +50,7 @@ class Cells:
         yes, no = hits + doubt * near_hits, seen - hits + doubt * (near - near_hits)
         rate = (yes + doubt * hunch) / (yes + no + doubt)
         surprises = unseen * (1 - rate) * hunch, unseen * rate * (1 - hunch)
-        more_yes, more_no = ((part / max(part.sum(), 1e-9)) ** 0.85 + doubt / 2 for part in surprises)
+        more_yes, more_no = ((part / max(part.sum(), 1e-9)) ** 0.78 + doubt / 2 for part in surprises)
         barren = np.where((near_hits == 0) & (hunch < FAR), unseen / remote, 0)
 
         def totals(a: Floats, b: Floats) -> Floats:
