@@ -66,7 +66,7 @@ def journey(page: Page, server: Any, folder: Path, labels: int, moves: int) -> N
     ui.click(page, "Create project")
     with timed("Upload and read both tables"):
         for side in ("left", "right"):
-            page.locator(f"[class*=st-key-upload-{side}] input").set_input_files(folder / f"{side}.csv")
+            ui.upload(page.locator(f"[class*=st-key-upload-{side}] input"), folder / f"{side}.csv")
             expect(page.get_by_text(f"{side}.csv:")).to_be_visible()
             ui.settle(page)
     with ui.rerun(page):

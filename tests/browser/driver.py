@@ -150,3 +150,10 @@ def drag(page, slider, share):
     page.mouse.down()
     page.mouse.move(track["x"] + share * track["width"], y, steps=3)
     page.mouse.up()
+
+
+def upload(box, path):
+    """After an upload the boxes are drawn anew, and for a moment the old ones are still there."""
+    settle(box.page)
+    expect(box).to_have_count(1)
+    box.set_input_files(path)

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from engine.kaer.settings import SMALL_ENCODER
 from store import jobs
-from tests.browser.driver import Server, button, click, drag, go, metric, number, pick, settle, tab, visit
+from tests.browser.driver import Server, button, click, drag, go, metric, number, pick, settle, tab, upload, visit
 from tests.engine.kaer.tiny import tiny_encoder
 from tests.ui.test_kaer import check
 from ui.workflow.kaer import choices
@@ -31,7 +31,7 @@ def test_training_comparing_and_resolving_a_disagreement(page, server, workspace
     page.get_by_role("option", name="title", exact=True).click()
     expect(page.get_by_text("Your choice")).to_be_visible()
     glossary = {"name": "terms.csv", "mimeType": "text/csv", "buffer": b"term,type\nwith,<b>word</b>\n"}
-    page.locator("input[type=file]").set_input_files(glossary)
+    upload(page.locator("input[type=file]"), glossary)
     expect(page.get_by_text("From your glossary")).to_be_visible()
     settle(page)
     expect(page.get_by_role("combobox", name="Language model")).to_have_value(choices.encoders()[""])

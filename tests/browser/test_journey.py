@@ -18,6 +18,7 @@ from tests.browser.driver import (
     settle,
     shown_pair,
     tab,
+    upload,
 )
 from tests.conftest import SAMPLES, katmatch, true_pairs
 
@@ -29,7 +30,7 @@ def test_upload_label_edit_approve_export_restart_apply(page, server, tmp_path):
     page.get_by_label("Project name").fill("Catalogues")
     click(page, "Create project")
     for side, records in (("left", 600), ("right", 700)):
-        page.locator(f"[class*=st-key-upload-{side}] input").set_input_files(PRODUCTS / f"{side}.csv")
+        upload(page.locator(f"[class*=st-key-upload-{side}] input"), PRODUCTS / f"{side}.csv")
         expect(page.get_by_text(f"{side}.csv: {records} records")).to_be_visible()
     click(page, "Find pairs to link")
     click(page, "Label pairs")
@@ -87,7 +88,7 @@ def test_a_sample_empty_pages_and_bad_files(page, server, tmp_path):
     for name, content, message in (("empty.csv", "", "empty.csv is empty"), ("twice.csv", "id,a\n7,x\n7,y\n", "“7”")):
         (tmp_path / name).write_text(content)
         settle(page)
-        page.locator("[class*=st-key-upload-right] input").set_input_files(tmp_path / name)
+        upload(page.locator("[class*=st-key-upload-right] input"), tmp_path / name)
         expect(page.locator(".km-notice").filter(has_text=name)).to_contain_text(message)
     expect(button(page, "Read it this way")).to_be_visible()
     go(page, "Results")
@@ -101,7 +102,7 @@ def test_a_sample_empty_pages_and_bad_files(page, server, tmp_path):
     ):
         (tmp_path / "labels.csv").write_text(f"left_id,right_id,label\n{rows}\n")
         settle(page)
-        page.locator("input[type=file]").set_input_files(tmp_path / "labels.csv")
+        upload(page.locator("input[type=file]"), tmp_path / "labels.csv")
         expect(page.locator(".km-notice")).to_contain_text(message)
     exported = pl.read_csv(download(page, button(page, "CSV"), tmp_path))
     assert exported["label"].to_list() == ["yes", "no"]

@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 
 from store import versions
 from store.labels import label_events
-from tests.browser.driver import ROOT, button, click, free_port, go, label_by_keyboard, settle, tab
+from tests.browser.driver import ROOT, button, click, free_port, go, label_by_keyboard, settle, tab, upload
 
 BIN = Path(sys.executable).parent
 SECRET = secrets.token_hex(20)
@@ -124,9 +124,7 @@ def test_signed_out_not_listed_analyst_and_expert(shared, page, workspace):
     labels = (
         workspace.records.id_frame(workspace.pool.pairs[:1]).write_csv().replace("\n", ",label\n", 1).strip() + ",0"
     )
-    page.locator("input[type=file]").set_input_files(
-        {"name": "l.csv", "mimeType": "text/csv", "buffer": labels.encode()}
-    )
+    upload(page.locator("input[type=file]"), {"name": "l.csv", "mimeType": "text/csv", "buffer": labels.encode()})
     expect(page.get_by_text("Imported 1 labels")).to_be_visible()
     go(page, "Rules")
     tab(page, "Approve")

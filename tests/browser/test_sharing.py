@@ -13,7 +13,7 @@ from engine.learning import LearnOptions
 from engine.reading import read_cells
 from store import home as homes
 from store import versions
-from tests.browser.driver import button, click, download, go, tab, visit
+from tests.browser.driver import button, click, download, go, tab, upload, visit
 from tests.conftest import ANALYST, SAMPLES, label_truthfully
 from ui.workflow import approving, data, labelling, rules
 from ui.workflow.label_book import label_book
@@ -54,7 +54,7 @@ def test_two_experts_settle_edit_and_move_a_project(page, server, workspace, tmp
     click(page, "Delete for good")
     expect(button(page, "Open")).to_have_count(0)
     page.get_by_text("Import a project").click()
-    page.locator("input[type=file]").set_input_files(file)
+    upload(page.locator("input[type=file]"), file)
     expect(page.get_by_text("imported by Ann")).to_be_visible()
     click(page, "Open")
     expect(button(page, "Label pairs")).to_be_visible()

@@ -23,6 +23,7 @@ from tests.browser.driver import (
     pick,
     settle,
     tab,
+    upload,
     visit,
 )
 from tests.conftest import EXPERT, SAMPLES, true_pairs
@@ -129,7 +130,7 @@ def test_checking(page, bench, workspace, tmp_path):
     assert len(label_book(workspace).training) == 60
 
     pl.read_csv(SAMPLES / "products" / "matches.csv").head(25).with_columns(label=1).write_csv(tmp_path / "test.csv")
-    page.locator("[class*=st-key-test-set] input").set_input_files(tmp_path / "test.csv")
+    upload(page.locator("[class*=st-key-test-set] input"), tmp_path / "test.csv")
     expect(page.get_by_text("On the 25 pairs of the test set, 100%")).to_be_visible()
     tab(page, "Tree and rules")
     expect(page.locator(".st-key-rule-1")).to_contain_text("Checked:")
@@ -171,7 +172,7 @@ def test_approving(page, bench, desk, tmp_path):
     assert bench() == learned and versions.latest(desk.project, "approved").rule_set == approved
 
     (tmp_path / "rules.json").write_text(to_json(approved.changed(shares={"1": 0.9})), encoding="utf-8")
-    page.locator("input[type=file]").set_input_files(tmp_path / "rules.json")
+    upload(page.locator("input[type=file]"), tmp_path / "rules.json")
     expect(page.get_by_text("Rule 1 has shifted")).to_be_visible()
     assert (bench().status, bench().rules) == ("draft", approved.rules)
 
