@@ -55,7 +55,7 @@ class DataSet:
 
     def trial(self, variant: str, options: TrainOptions, labels: int | None, split: str) -> Trial:
         """`labels` are drawn at random from the training split. No pair of the other two splits is in any lesson."""
-        settings, warm_start = choose_settings(options), options.warm_start
+        settings, warm_start = choose_settings(options, labels or len(self.splits["train"])), options.warm_start
         parts = variant.split("+")
         types = self.knowledge.column_types if "cst" in parts else {}
         without = {"column_types": types, "ner": NER_MODEL if "el" in parts else None}

@@ -43,9 +43,13 @@ def estimate_seconds(records: Records, options: TrainOptions, hardware: Hardware
     """It leaves out downloads, the search for entity types, and whatever else the machine is doing."""
     encoder = options.encoder or default_encoder(gpu=hardware.gpu, latin=is_latin(records))
     layers, width = _SHAPES.get(encoder, _BASE_SHAPE)
-    settings = with_options(options, encoder, width=width, gpu=hardware.gpu)
+    settings = with_options(options, encoder, width=width, gpu=hardware.gpu, labels=labels)
     sizes = sample_texts(records).str.len_bytes().to_numpy()
     tokens = min(settings.max_length, 2 * (sizes.mean() / _BYTES_PER_TOKEN + 4 * len(records.attributes)))
-    reading = 24 * layers * width**2 * tokens / (_EFFICIENCY * hardware.flops)
-    lessons = labels * settings.epochs + (0 if options.warm_start == "none" else options.warm_pairs)
-    return float(_LOADING + lessons * max(3 * reading, _LEAST_STEP / settings.batch_size) + scored * reading)
+    one_layer = 24 * width**2 * tokens / (_EFFICIENCY * hardware.flops)
+    trained = min(settings.trained_layers or layers, layers)
+    # The last layer is worked out for one token only, and frozen ones once for each pair.
+    step = max(3 * (trained - 1) * one_layer, _LEAST_STEP / settings.batch_size)
+    warm = 0 if options.warm_start == "none" else options.warm_pairs
+    training = (labels + warm) * (layers - trained) * one_layer + (labels * settings.epochs + warm) * step
+    return float(_LOADING + training + scored * (layers - 1) * one_layer)

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +13,7 @@ from torch import Tensor, nn
 from engine.arrays import Floats, Ints
 from engine.errors import KatmatchError
 from engine.kaer.batching import Batch, collate
+from engine.kaer.halves import first_position, split
 from engine.kaer.marks import MARKS
 from engine.kaer.pretrained import load_pretrained, loading, mixed_precision
 from engine.kaer.serialise import Entry
@@ -22,7 +22,6 @@ from engine.kaer.tokens import Reader, Sequenced
 
 _MARKS_FILE = "marks.safetensors"
 _PAIRS_AT_ONCE = 4096
-_BERT_LIKE = ("bert", "roberta", "xlm-roberta")
 
 
 class Matcher(nn.Module):
@@ -43,39 +42,31 @@ class Matcher(nn.Module):
             raise KatmatchError(
                 f"“{settings.encoder}” is not an encoder that reads pairs of texts. Choose one such as {SMALL_ENCODER}."
             )
-        # Few labels meet few words, and the table of words is half of a small encoder.
-        words.requires_grad_(False)
+        self.halves = split(self.encoder, settings.trained_layers, constrained=settings.prompting == "constrained")
         self.marks = nn.Parameter(torch.zeros(MARKS, words.embedding_dim, device=self.device))
         if folder:
             with loading(str(folder)):
                 self.marks.data = load_file(folder / _MARKS_FILE)["marks"].to(self.device)
-        # RoBERTa and its kin count positions from just after their padding token.
-        self.first_position = getattr(getattr(self.encoder.base_model, "embeddings", None), "padding_idx", -1) + 1
-        longest = getattr(config, "max_position_embeddings", settings.max_length) - self.first_position
+        longest = getattr(config, "max_position_embeddings", settings.max_length) - first_position(self.encoder)
         self.reader = Reader(tokenizer, settings.prompting, min(settings.max_length, longest))
         if settings.prompting == "constrained" and not self._takes_constraints():
             raise KatmatchError(
                 f"The encoder “{settings.encoder}” cannot take soft positions and a visible matrix. "
                 "Choose space or slash prompting, or an encoder of the BERT or RoBERTa families."
             )
-        if config.model_type in _BERT_LIKE:
-            _spare_work(self.encoder.base_model.encoder.layer)
 
-    def forward(self, batch: Batch) -> Tensor:
-        """The log-odds of a match, for each pair. Training and scoring both come through here."""
-        vectors = self.encoder.get_input_embeddings()(batch.ids)
-        if self.settings.marks:
-            vectors = vectors + nn.functional.embedding(batch.marks, self.marks)
-        inputs = {"inputs_embeds": vectors, "attention_mask": batch.present}
-        if getattr(self.encoder.config, "type_vocab_size", 0) > 1:
-            inputs["token_type_ids"] = batch.segments
-        if self.settings.prompting == "constrained":
-            inputs["position_ids"] = batch.soft_positions + self.first_position
-            # The mask must be additive: transformers takes one of zeros and ones without complaint, and hides nothing.
-            inputs["attention_mask"] = torch.where(batch.visible, 0.0, torch.finfo(torch.bfloat16).min)[:, None]
+    def lower(self, batch: Batch) -> Tensor:
+        """What the frozen half makes of each token. Training keeps it from one epoch to the next."""
         with mixed_precision(self.device):
-            logits: Tensor = self.encoder(**inputs).logits
-        return logits[:, 0].float()
+            return self.halves.lower(batch).float()
+
+    def forward(self, batch: Batch, lower: Tensor | None = None) -> Tensor:
+        """The log-odds of a match, for each pair. Training and scoring both come through here."""
+        vectors = self.lower(batch) if lower is None else lower
+        if self.settings.marks:
+            vectors = vectors + nn.functional.embedding(batch.marks, self.marks * self.halves.mark_scale)
+        with mixed_precision(self.device):
+            return self.halves.upper(vectors, batch).float()
 
     def sequences(self, entries: Sequence[Entry], pairs: Ints) -> list[Sequenced]:
         """`pairs` has a row of two places in `entries` for each pair."""
@@ -116,11 +107,3 @@ class Matcher(nn.Module):
             return torch.equal(*(self(collate([probe], self.device)) for probe in probes))
         except (RuntimeError, ValueError):
             return False
-
-
-def _spare_work(layers: Any) -> None:
-    # Dropout inside attention rules out the fused attention kernel on a CPU.
-    for layer in layers:
-        layer.attention.self.dropout.p = 0.0
-    # Only the first token's output is read, so the last layer need not finish the others.
-    layers[-1].attention.output.register_forward_pre_hook(lambda _, inputs: tuple(one[:, :1] for one in inputs))

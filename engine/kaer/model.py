@@ -75,7 +75,7 @@ def train_kaer(
     from engine.kaer.matcher import Matcher
     from engine.kaer.training import train
 
-    matcher = Matcher(choose_settings(options, latin=is_latin(records)))
+    matcher = Matcher(choose_settings(options, len(syllabus.labels), latin=is_latin(records)))
     lookup = 0.2 if augmenter.sources else 0.02
     entries_of = partial(augmenter.entries, records, progress=part(progress, 0.02, lookup))
     train(matcher, syllabus.lessons(entries_of, options.seed), part(progress, lookup, 1))

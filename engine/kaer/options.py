@@ -19,6 +19,7 @@ class TrainOptions(BaseModel):
     encoder: str | None = None
     prompting: Prompting = Settings.prompting
     marks: bool = Settings.marks
+    trained_layers: int | None = Field(None, ge=1)
     epochs: int | None = Field(None, ge=1)
     batch_size: int | None = Field(None, ge=1)
     learning_rate: float | None = Field(None, gt=0, le=1)
@@ -28,16 +29,16 @@ class TrainOptions(BaseModel):
     seed: int = Field(0, ge=0, lt=2**32)
 
 
-def choose_settings(options: TrainOptions, *, latin: bool = True) -> Settings:
+def choose_settings(options: TrainOptions, labels: int, *, latin: bool = True) -> Settings:
     from engine.kaer.pretrained import best_device, load_config
 
     gpu = best_device().type == "cuda"
     encoder = options.encoder or default_encoder(gpu=gpu, latin=latin)
-    return with_options(options, encoder, width=load_config(encoder).hidden_size, gpu=gpu)
+    return with_options(options, encoder, width=load_config(encoder).hidden_size, gpu=gpu, labels=labels)
 
 
-def with_options(options: TrainOptions, encoder: str, *, width: int, gpu: bool) -> Settings:
-    defaults = settings_for(encoder, width=width, gpu=gpu)
+def with_options(options: TrainOptions, encoder: str, *, width: int, gpu: bool, labels: int) -> Settings:
+    defaults = settings_for(encoder, width=width, gpu=gpu, labels=labels)
     return replace(defaults, **options.model_dump(exclude={"encoder", "warm_start", "warm_pairs"}, exclude_none=True))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import ceil
 from typing import Literal
 
 Prompting = Literal["space", "slash", "constrained"]
@@ -14,6 +15,9 @@ SMALL_MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-Mini
 PAPER_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 
+ENOUGH_SEEN = 10_000
+"""Thousands of labels get only as many epochs as it takes to have seen this many pairs."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -22,9 +26,11 @@ class Settings:
     prompting: Prompting = "slash"
     marks: bool = True
     """Tell the encoder which words the two records share. Not in the paper."""
+    trained_layers: int | None = 2
+    """How many of the last layers learn. None, and any encoder outside the BERT and RoBERTa families, trains all."""
     max_length: int = 256
     batch_size: int = 16
-    learning_rate: float = 1e-4
+    learning_rate: float = 3e-4
     epochs: int = 5
     seed: int = 0
 
@@ -35,13 +41,12 @@ def default_encoder(*, gpu: bool, latin: bool) -> str:
     return SMALL_ENCODER if latin else SMALL_MULTILINGUAL_ENCODER
 
 
-def settings_for(encoder: str, *, width: int, gpu: bool) -> Settings:
-    """Encoders as wide as RoBERTa get the paper's settings (appendix A), and smaller batches on a CPU."""
-    if width < 768:
-        return Settings(encoder)
-    if gpu:
-        return Settings(encoder, max_length=512, batch_size=64, learning_rate=3e-5, epochs=20)
-    return Settings(encoder, batch_size=8, learning_rate=3e-5)
+def settings_for(encoder: str, *, width: int, gpu: bool, labels: int) -> Settings:
+    """On a GPU, encoders as wide as RoBERTa get the paper's settings (appendix A)."""
+    if width >= 768 and gpu:
+        return Settings(encoder, trained_layers=None, max_length=512, batch_size=64, learning_rate=3e-5, epochs=20)
+    epochs = min(Settings.epochs, ceil(ENOUGH_SEEN / max(labels, 1)))
+    return Settings(encoder, epochs=epochs, learning_rate=Settings.learning_rate if width < 768 else 1e-4)
 
 
 def silent(fraction: float, message: str) -> None:

@@ -87,7 +87,7 @@ def test_pickled_weights_are_refused(tiny_encoders, tmp_path):
 def test_a_gpu_gets_the_papers_encoder_and_settings():
     assert default_encoder(gpu=False, latin=True) == SMALL_ENCODER
     assert "multilingual" in default_encoder(gpu=False, latin=False)
-    paper = settings_for(default_encoder(gpu=True, latin=True), width=768, gpu=True)
+    paper = settings_for(default_encoder(gpu=True, latin=True), width=768, gpu=True, labels=5000)
     assert (paper.encoder, paper.batch_size, paper.max_length, paper.learning_rate, paper.epochs) == (
         PAPER_ENCODER,
         64,
