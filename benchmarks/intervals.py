@@ -17,7 +17,6 @@ from engine.decisions import decide
 from engine.evaluation import Score
 from engine.labels import Labels, read_pairs
 from engine.learning import learn_rules, prepare
-from engine.measures.registry import offered_measures
 from engine.pairs import NO_PAIRS
 from engine.pool import build_pool
 from engine.rules.editing import set_question
@@ -28,7 +27,7 @@ def run(name: str, runs: int, checks: int) -> list[str]:
     scorer = prepare(*read_set(name))
     truth = read_pairs(DATA / name / "matches.csv", scorer.records)
     true = truth.find(scorer.candidates) >= 0
-    pool = build_pool(scorer, offered_measures(scorer.records))
+    pool = build_pool(scorer)
     learned = learn_rules(pool, simulate(pool, truth, 100))
     path, node = next(item for item in nodes(learned.tree).items() if item[1].question.measure.metric.unit == "share")
     moved = set_question(learned, path, replace(node.question, threshold=round(node.question.threshold + 0.1, 2)))

@@ -18,7 +18,6 @@ from engine.decisions import decide
 from engine.evaluation import score_clusters, score_pairs
 from engine.labels import read_columns, read_pairs
 from engine.learning import LearnOptions, learn_rules, prepare
-from engine.measures.registry import offered_measures
 from engine.measures.scorer import Scorer
 from engine.outcome import Outcome
 from engine.pool import build_pool
@@ -59,7 +58,7 @@ def run(name: str, seeds: int, variants: list[str]) -> dict[str, list[float]]:
     truth, true_pairs = read_columns(path, ("left_id", "right_id")), read_pairs(path, scorer.records)
     figures: dict[str, list[float]] = defaultdict(list)
     for seed in range(seeds):
-        pool = build_pool(scorer, offered_measures(scorer.records), seed)
+        pool = build_pool(scorer, seed)
         for variant in variants:
             budget, wrong = VARIANTS[variant]
             rule_set = learn_rules(pool, simulate(pool, true_pairs, budget, seed, wrong), LearnOptions(seed=seed))

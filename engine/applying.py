@@ -7,6 +7,7 @@ import polars as pl
 from engine.candidates import find_candidates
 from engine.decisions import decide
 from engine.errors import KatmatchError
+from engine.hif import load_hif
 from engine.labels import locate_pairs
 from engine.measures.scorer import Scorer
 from engine.records import line_up
@@ -32,11 +33,9 @@ def scorer_for(rule_set: RuleSet, left: Table, right: Table | None, folder: Path
     """The tables' records and candidates, as the rule set defines them. `folder` holds its HIF file, if it has one."""
     require_task(rule_set, right is not None)
     records = line_up(left, right, rule_set.attributes)
-    if rule_set.uses_hif and rule_set.hif is None:
-        raise KatmatchError("These rules use HIF, but name no file under “hif”. Export them again.")
-    weights = find_weights(rule_set.hif, folder) if rule_set.hif and rule_set.uses_hif else None
+    model = load_hif(find_weights(rule_set.hif, folder)) if rule_set.uses_hif else None
     scorer = Scorer(records, find_candidates(records, rule_set.candidates))
-    return scorer.with_hif(weights) if weights else scorer
+    return scorer.with_hif(model) if model else scorer
 
 
 def decide_listed(rule_set: RuleSet, scorer: Scorer, ids: pl.DataFrame, source: str) -> pl.DataFrame:

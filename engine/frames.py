@@ -6,15 +6,14 @@ import pandas as pd
 import polars as pl
 
 from engine.applying import scorer_for
-from engine.decisions import decide
 from engine.headers import unique_names
 from engine.labels import parse_labels
 from engine.learning import LearnOptions, learn_rules, prepare
-from engine.measures.registry import offered_measures
 from engine.outcome import Outcome
 from engine.pool import build_pool
 from engine.rules.files import read_rule_set, to_json
 from engine.rules.model import Method, RuleSet
+from engine.sparing import decide_sparingly
 from engine.tables import ReadOptions, Table, make_table
 from engine.writing import write_atomically
 
@@ -37,9 +36,7 @@ def learn(
     """
     scorer = prepare(*_tables(left, right, (ReadOptions(id_column),) * 2))
     known = parse_labels(_cells(labels).cast(pl.String), scorer.records, "The labels")
-    return learn_rules(
-        build_pool(scorer, offered_measures(scorer.records), seed), known, LearnOptions(method, depth, seed)
-    )
+    return learn_rules(build_pool(scorer, seed), known, LearnOptions(method, depth, seed))
 
 
 def apply(
@@ -67,7 +64,7 @@ def save(rules: RuleSet, path: str | Path) -> None:
 
 def _outcome(rules: RuleSet, left: pd.DataFrame, right: pd.DataFrame | None, folder: str | Path) -> Outcome:
     scorer = scorer_for(rules, *_tables(left, right, rules.reading or (ReadOptions(),)), Path(folder))
-    return Outcome(decide(rules, scorer), scorer)
+    return Outcome(decide_sparingly(rules, scorer), scorer)
 
 
 def _tables(

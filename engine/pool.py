@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.batches import once
-from engine.measures.registry import METRICS, Measure
+from engine.measures.registry import METRICS, Measure, offered_measures
 from engine.measures.scorer import Scorer
 from engine.pairs import Pairs
 
@@ -102,7 +102,9 @@ def _say(measure: Measure) -> float:
     return 3 if measure.attribute is None or measure.metric.name == "overall" else 1
 
 
-def build_pool(scorer: Scorer, measures: Sequence[Measure], seed: int = 0) -> Pool:
+def build_pool(scorer: Scorer, seed: int = 0, measures: Sequence[Measure] | None = None) -> Pool:
+    """Without `measures`, it has all that suit the records."""
+    measures = offered_measures(scorer.records) if measures is None else measures
     pairs, weights = scorer.candidates, np.ones(len(scorer.candidates))
     if len(pairs) > POOL_SIZE:
         quick = Measure(METRICS["rare_words"], lead="either")

@@ -33,7 +33,7 @@ class Method:
             scorer = task.scorer
             if self.embedding:
                 scorer = Scorer(task.records.with_embedder(self.embedding(task)), scorer.candidates)
-            task.pools[key] = build_pool(scorer, self.measures(scorer.records))
+            task.pools[key] = build_pool(scorer, measures=self.measures(scorer.records))
         return task.pools[key]
 
     def scores(self, task: Task, share: float, draws: int) -> list[float]:

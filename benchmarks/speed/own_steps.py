@@ -21,11 +21,10 @@ def first_pair(folder: str) -> None:
     from engine.asking import next_pair
     from engine.labels import NO_LABELS
     from engine.learning import prepare
-    from engine.measures.registry import offered_measures
     from engine.pool import build_pool
 
     scorer = prepare(*read_set(folder))
-    print(scorer.records.id_frame(next_pair(build_pool(scorer, offered_measures(scorer.records)), NO_LABELS)).row(0))
+    print(scorer.records.id_frame(next_pair(build_pool(scorer), NO_LABELS)).row(0))
 
 
 def measures(folder: str, *features: str) -> None:

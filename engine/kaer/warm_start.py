@@ -13,7 +13,6 @@ from engine.kaer.corruption import corrupted
 from engine.kaer.serialise import Entry, Lessons
 from engine.kaer.settings import WarmStart
 from engine.labels import Labels
-from engine.measures.registry import offered_measures
 from engine.measures.scorer import Scorer
 from engine.pairs import NO_PAIRS, Pairs
 from engine.pool import Pool, build_pool
@@ -72,7 +71,7 @@ def plan_syllabus(
 
 def pool_for(records: Records, seed: int) -> Pool:
     scorer = Scorer(records, find_candidates(records, settings_for(records)))
-    return build_pool(scorer, offered_measures(records), seed)
+    return build_pool(scorer, seed)
 
 
 def confident_pairs(

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
+from engine import hif
 from engine.arrays import Bools, Floats, Ints, compacted
 from engine.batches import CORES, in_parallel, once, slices
 from engine.excerpts import Excerpt
@@ -38,11 +38,9 @@ class Scorer:
     def summary(self) -> str:
         return summary(len(self.records), len(self.candidates), len(self.lonely))
 
-    def with_hif(self, weights: Path) -> "Scorer":
+    def with_hif(self, model: hif.Hif) -> "Scorer":
         """The same candidates, with the measures of this HIF model on offer."""
-        from engine import hif
-
-        records = self.records.with_embedder(hif.embedder(hif.load_hif(weights), self.records))
+        records = self.records.with_embedder(hif.embedder(model, self.records))
         kept = {name: row for name, row in self.kept.items() if not parse_measure(name).metric.needs_hif}
         return Scorer(records, self.candidates, kept)
 

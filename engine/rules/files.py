@@ -67,7 +67,10 @@ def weights_of(content: bytes) -> Weights:
     return Weights(file=f"hif-{digest[:12]}.safetensors", sha256=digest)
 
 
-def find_weights(weights: Weights, folder: Path) -> Path:
+def find_weights(weights: Weights | None, folder: Path) -> Path:
+    """The file of a rule set that uses HIF."""
+    if weights is None:
+        raise KatmatchError("These rules use HIF, but name no file under “hif”. Export them again.")
     path = folder / weights.file
     if not path.is_file():
         raise KatmatchError(f"These rules use HIF, and its file {weights.file} is not beside them. Copy it there.")

@@ -10,7 +10,7 @@ from engine.asking import simulate
 from engine.attributes import Attribute
 from engine.labels import read_pairs
 from engine.learning import learn_rules, prepare
-from engine.measures.registry import offered_measures, parse_measure
+from engine.measures.registry import parse_measure
 from engine.pool import build_pool
 from engine.reading import read_table
 from engine.rules.model import RuleSet, tree_rules
@@ -34,7 +34,7 @@ def sample(name):
     right = read_table(folder / "right.csv") if (folder / "right.csv").exists() else None
     scorer = prepare(read_table(folder / "left.csv"), right)
     pool, truth = (
-        build_pool(scorer, offered_measures(scorer.records)),
+        build_pool(scorer),
         read_pairs(folder / "matches.csv", scorer.records),
     )
     labels = simulate(pool, truth, 80)

@@ -5,7 +5,6 @@ import pytest
 from engine.asking import simulate
 from engine.decisions import decide
 from engine.learning import learn_rules, prepare
-from engine.measures.registry import offered_measures
 from engine.pool import build_pool
 from engine.tables import make_table
 from tests.engine.makers import sample, table
@@ -35,7 +34,7 @@ def test_shuffled_rows_with_fresh_ids_give_the_same_rules_and_matches():
         for one in records.tables
     ]
     scorer, ids = prepare(*fresh), records.id_frame(truth).select(pl.all().str.reverse())
-    again = build_pool(scorer, offered_measures(scorer.records))
+    again = build_pool(scorer)
     learned = learn_rules(again, simulate(again, scorer.records.locate(*ids, "truth"), 80))
     assert learned.rules == rule_set.rules
     assert decide(learned, scorer).counts == decide(rule_set, pool.scorer).counts

@@ -30,12 +30,12 @@ def test_hif_trains_by_itself_and_its_rules_move_to_another_project(tmp_path):
     job = finished(project, "hif")
     assert job.status == "done", job.message
     weights = rules.offered_hif(workspace)
-    assert len(job.details["curve"]) == len(hif.trained_model(workspace, weights).curve) > 1
+    assert len(job.details["curve"]) == len(workspace.hif_model(weights).curve) > 1
 
     doctors = (workspace.records.values[1] == "physician").arg_true()
     nearest = hif.nearest_records(workspace, weights, doctors[0], "job")
     assert nearest["job"].to_list() == ["doctor"] * 8 and nearest["Similar"].is_sorted(descending=True)
-    shares = hif.reliance_table(hif.trained_model(workspace, weights))
+    shares = hif.reliance_table(workspace.hif_model(weights))
     assert shares.filter(pl.col("column") == "name").sort("share")["source"].to_list() == ["job", "name"]
 
     desk = rules.Desk(project, EXPERT)

@@ -7,8 +7,10 @@ import typer
 
 from engine.errors import KatmatchError
 from ui.commands import options as o
+from ui.commands.reading import Reading, with_reading
 
 
+@with_reading
 def apply(
     rules: o.RulesFile,
     left: o.Left,
@@ -24,12 +26,7 @@ def apply(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster. The tables must be Parquet.")
     ] = None,
     part_rows: Annotated[int, typer.Option(min=100, help="With --scheduler, the records in one task.")] = 50_000,
-    ids: o.Ids = None,
-    number_rows: o.NumberRows = False,
-    sheets: o.Sheets = None,
-    day_first: o.DayFirst = None,
-    decimal_comma: o.DecimalComma = None,
-    encodings: o.Encodings = None,
+    reading: Reading,
 ) -> None:
     """Run a rule set on tables.
 
@@ -51,9 +48,8 @@ def apply(
     if not draft:
         require_approval(rule_set, rules.name)
     require_task(rule_set, right is not None)
-    reading = (left, right, ids, number_rows, sheets, day_first, decimal_comma, encodings, rule_set.reading)
     if scheduler is not None:
-        tables = o.table_sources(*reading)
+        tables = reading.sources(left, right, rule_set.reading)
         with apply_on_cluster(rule_set, tables, scheduler, out.parent, part_rows, bool(clusters), o.say) as results:
             o.say(f"Wrote {o.write_pages(out, results.matches()):,} matches to {out}.")
             if review:
@@ -61,7 +57,7 @@ def apply(
             if clusters:
                 o.write_table(clusters, results.clusters())
         return
-    scorer = scorer_for(rule_set, *o.read_tables(*reading), rules.parent)
+    scorer = scorer_for(rule_set, *reading.tables(left, right, rule_set.reading), rules.parent)
     if pairs:
         decided = decide_listed(rule_set, scorer, read_columns(pairs, ("left_id", "right_id")), pairs.name)
         o.write_table(out, decided)

@@ -6,24 +6,21 @@ from typing import Annotated
 
 import typer
 
-from ui.commands import options as o
+from ui.commands.reading import Reading, with_reading
 
 
+@with_reading
 def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A table.")],
+    *,
     values: Annotated[bool, typer.Option("--values", help="Print it as CSV, as the engine understands it.")] = False,
-    ids: o.Ids = None,
-    number_rows: o.NumberRows = False,
-    sheets: o.Sheets = None,
-    day_first: o.DayFirst = None,
-    decimal_comma: o.DecimalComma = None,
-    encodings: o.Encodings = None,
+    reading: Reading,
 ) -> None:
     """Show how a file is read.
 
     Example: katmatch inspect customers.xlsx --sheet Europe
     """
-    table, _ = o.read_tables(file, None, ids, number_rows, sheets, day_first, decimal_comma, encodings)
+    table, _ = reading.tables(file, None)
     if values:
         sys.stdout.buffer.write(table.values.clone().insert_column(0, table.ids).write_csv().encode())
         return

@@ -9,6 +9,7 @@ import typer
 from engine.errors import KatmatchError
 from engine.kaer.settings import Progress, Prompting, Settings, WarmStart
 from ui.commands import options as o
+from ui.commands.reading import Reading, with_reading
 
 if TYPE_CHECKING:
     from engine.kaer.knowledge.wikidata import WikidataAccess
@@ -24,6 +25,7 @@ Cache = Annotated[Path | None, typer.Option(help="A folder that keeps entity typ
 
 
 @app.command()
+@with_reading
 def train(
     left: o.Left,
     right: o.Right = None,
@@ -46,18 +48,14 @@ def train(
     warm_start: Annotated[WarmStart | None, typer.Option(help="What to learn from besides the labels.")] = None,
     warm_pairs: Annotated[int | None, typer.Option(min=0, help="How many such pairs at most.")] = None,
     marks: Annotated[bool, typer.Option(help="Mark the words that the two records share.")] = True,
+    trained_layers: Annotated[int | None, typer.Option(min=1, help="How many of the last layers learn.")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="Passes over the labels.")] = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help="Pairs per step.")] = None,
     learning_rate: Annotated[float | None, typer.Option(min=1e-9, max=1, help="At its peak.")] = None,
     max_length: Annotated[int | None, typer.Option(min=16, help="Tokens per pair at most.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31, help="The same input and seed give the same model.")] = 0,
     cache: Cache = None,
-    ids: o.Ids = None,
-    number_rows: o.NumberRows = False,
-    sheets: o.Sheets = None,
-    day_first: o.DayFirst = None,
-    decimal_comma: o.DecimalComma = None,
-    encodings: o.Encodings = None,
+    reading: Reading,
 ) -> None:
     """Train KAER on labelled pairs.
 
@@ -77,10 +75,10 @@ def train(
 
     given = {"encoder": encoder, "prompting": prompting, "warm_start": warm_start, "warm_pairs": warm_pairs}
     sizes = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "max_length": max_length}
-    chosen = {**given, **sizes, "marks": marks, "seed": seed}
+    chosen = {**given, **sizes, "trained_layers": trained_layers, "marks": marks, "seed": seed}
     options = TrainOptions.model_validate({name: value for name, value in chosen.items() if value is not None})
     access = _access(wikidata, wikidata_url)
-    tables = o.read_tables(left, right, ids, number_rows, sheets, day_first, decimal_comma, encodings)
+    tables = reading.tables(left, right)
     records = line_up(*tables, pair_columns(*tables))
     answers, unseen = read_labels(labels, records), read_pairs(hold_out, records) if hold_out else NO_PAIRS
     answers.require_both_kinds()
@@ -103,6 +101,7 @@ def train(
 
 
 @app.command()
+@with_reading
 def predict(
     model: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `kaer train` wrote.")],
     left: o.Left,
@@ -114,12 +113,7 @@ def predict(
     wikidata: Wikidata = None,
     wikidata_url: WikidataUrl = None,
     cache: Cache = None,
-    ids: o.Ids = None,
-    number_rows: o.NumberRows = False,
-    sheets: o.Sheets = None,
-    day_first: o.DayFirst = None,
-    decimal_comma: o.DecimalComma = None,
-    encodings: o.Encodings = None,
+    reading: Reading,
 ) -> None:
     """Decide pairs with a trained KAER model.
 
@@ -133,7 +127,7 @@ def predict(
     o.check_outputs([out], [left, right, pairs, model / CARD_FILE])
     card = read_card(model)
     card.require_tables(2 if right else 1)
-    tables = o.read_tables(left, right, ids, number_rows, sheets, day_first, decimal_comma, encodings, card.reading)
+    tables = reading.tables(left, right, card.reading)
     records = line_up(*tables, card.attributes)
     listed = read_columns(pairs, ("left_id", "right_id"))
     wanted = records.locate(listed["left_id"], listed["right_id"], pairs.name)

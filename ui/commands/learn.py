@@ -7,8 +7,10 @@ import typer
 
 from engine.errors import KatmatchError
 from ui.commands import options as o
+from ui.commands.reading import Reading, with_reading
 
 
+@with_reading
 def learn(
     left: o.Left,
     right: o.Right = None,
@@ -28,12 +30,7 @@ def learn(
         Literal["many_to_many", "many_to_one", "one_to_many", "one_to_one"],
         typer.Option(help="Limit partners. many_to_one gives each left record at most one."),
     ] = "many_to_many",
-    ids: o.Ids = None,
-    number_rows: o.NumberRows = False,
-    sheets: o.Sheets = None,
-    day_first: o.DayFirst = None,
-    decimal_comma: o.DecimalComma = None,
-    encodings: o.Encodings = None,
+    reading: Reading,
 ) -> None:
     """Learn a draft rule set from labelled pairs.
 
@@ -45,7 +42,7 @@ def learn(
     from engine.learning import LearnOptions
     from ui.workflow.batch_learning import learn_to_file
 
-    tables = o.read_tables(left, right, ids, number_rows, sheets, day_first, decimal_comma, encodings)
+    tables = reading.tables(left, right)
     source = labels or simulate
     assert source
     options = LearnOptions(method, depth or None, seed, precision, linkage=linkage)

@@ -44,7 +44,7 @@ def hif_panel(visit: Visit, project: Project, workspace: Workspace | None) -> No
 
 
 def _learned(workspace: Workspace, weights: Weights) -> None:
-    model = hif.trained_model(workspace, weights)
+    model = workspace.hif_model(weights)
     text(f"Learned from {model.records:,} records. The next rules that you learn may compare by meaning.", quiet=True)
     training, sources = st.columns(2, gap="large")
     with training:

@@ -1,13 +1,12 @@
 """Learning from files to a file, with no project."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
+from engine import hif
 from engine.asking import simulate
 from engine.labels import read_labels, read_true_matches
 from engine.learning import LearnOptions, learn_rules, prepare
-from engine.measures.registry import offered_measures
 from engine.pool import build_pool
 from engine.rules.files import to_json, weights_of
 from engine.rules.model import RuleSet
@@ -33,8 +32,6 @@ def learn_to_file(
         labels.require_both_kinds()
     content = b""
     if with_hif:
-        from engine import hif
-
         model = hif.train_hif(
             scorer.records,
             seed=options.seed,
@@ -42,8 +39,8 @@ def learn_to_file(
             progress=lambda _, step: say(f"HIF: {step}"),
         )
         content = hif.hif_bytes(model)
-        scorer = replace(scorer, records=scorer.records.with_embedder(hif.embedder(model, scorer.records)))
-    pool = build_pool(scorer, offered_measures(scorer.records), options.seed)
+        scorer = scorer.with_hif(model)
+    pool = build_pool(scorer, options.seed)
     if labels is None:
         labels = simulate(pool, read_true_matches(source, scorer.records), budget or 0, options.seed)
     say(f"Learning from {len(labels):,} labels, of which {labels.match.sum():,} are matches.")

@@ -23,7 +23,6 @@ def file_name(project: Project, what: str) -> str:
 
 
 def hif_file(project: Project, rule_set: RuleSet) -> bytes:
-    assert rule_set.hif
     return find_weights(rule_set.hif, project.subfolder("models")).read_bytes()
 
 

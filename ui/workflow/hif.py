@@ -9,7 +9,7 @@ from engine import hif
 from engine.errors import KatmatchError
 from engine.headers import unique_names
 from engine.hif.neighbours import nearest
-from engine.rules.files import find_weights, weights_of
+from engine.rules.files import weights_of
 from engine.rules.model import Weights
 from engine.writing import write_atomically
 from store.project import Project
@@ -44,11 +44,6 @@ def train_project(project: Project, progress: Progress, key: str) -> None:
     project.save_settings(hif_model={"setup": key, "weights": weights.model_dump()})
 
 
-def trained_model(workspace: Workspace, weights: Weights) -> hif.Hif:
-    models = workspace.project.subfolder("models")
-    return workspace.remember("hif model", weights, lambda: hif.load_hif(find_weights(weights, models)), 1)
-
-
 def reliance_table(model: hif.Hif) -> pl.DataFrame:
     """For each attribute, the share of its embedding that is owed to each attribute."""
     names = np.array(model.attributes)
@@ -58,10 +53,7 @@ def reliance_table(model: hif.Hif) -> pl.DataFrame:
 
 def nearest_records(workspace: Workspace, weights: Weights, position: int, attribute: str | None) -> pl.DataFrame:
     """The records that HIF finds most like this one: in the other table, if there are two."""
-    model, records = trained_model(workspace, weights), workspace.records
-    embedded = workspace.remember(
-        "hif records", weights, lambda: records.with_embedder(hif.embedder(model, records)), 1
-    )
-    found, likeness = nearest(embedded, workspace.scorer.candidates, position, attribute)
+    records = workspace.with_hif(weights).records
+    found, likeness = nearest(records, workspace.scorer.candidates, position, attribute)
     cells = results.cells(records, int(position < records.left_count), found)
     return cells.insert_column(0, pl.Series(unique_names([*cells.columns, "Similar"])[-1], likeness))

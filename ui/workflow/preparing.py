@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.candidates import find_candidates, settings_for
 from engine.errors import KatmatchError
-from engine.measures.registry import offered_measures, parse_measure
+from engine.measures.registry import parse_measure
 from engine.measures.scorer import Scorer
 from engine.pairs import Pairs
 from engine.pool import Pool, build_pool
@@ -58,7 +58,7 @@ def prepare_project(project: Project, progress: Progress, key: str) -> None:
     progress(0.2, "Finding candidate pairs")
     scorer = Scorer(records, find_candidates(records, setup.candidates or settings_for(records)))
     progress(0.6, f"Measuring a sample of the {len(scorer.candidates):,} candidate pairs")
-    pool = build_pool(scorer, offered_measures(records))
+    pool = build_pool(scorer)
     buffer = io.BytesIO()
     np.savez(
         buffer,

@@ -13,6 +13,7 @@ from store import versions
 from store.project import Project
 from store.versions import Version
 from ui.workflow import data
+from ui.workflow.hif_job import hif_wanted
 from ui.workflow.label_book import label_book
 from ui.workflow.preparing import start_preparing
 from ui.workflow.users import User
@@ -45,7 +46,7 @@ class Desk:
 def offered_hif(workspace: Workspace) -> Weights | None:
     """The HIF model whose measures the next induction is offered: one trained for these tables, unless switched off."""
     trained = workspace.project.setting("hif_model")
-    usable = trained and trained["setup"] == workspace.setup.key and workspace.project.setting("hif_wanted", True)
+    usable = trained and trained["setup"] == workspace.setup.key and hif_wanted(workspace.project)
     return Weights(**trained["weights"]) if usable else None
 
 
@@ -131,10 +132,8 @@ def import_rules(desk: Desk, files: dict[str, bytes]) -> None:
     rule_set = from_json(files[documents[0]], documents[0])
     if rule_set.uses_hif:
         models = desk.project.subfolder("models")
-        if rule_set.hif is None:
-            raise KatmatchError("These rules use HIF, but name no file under “hif”. Export them again.")
         for content in files.values():
-            if weights_of(content).sha256 == rule_set.hif.sha256:
+            if rule_set.hif and weights_of(content).sha256 == rule_set.hif.sha256:
                 write_atomically(models / rule_set.hif.file, content)
         find_weights(rule_set.hif, models)
     setup = _setup_for(desk.project, rule_set)

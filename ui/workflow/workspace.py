@@ -14,7 +14,7 @@ from engine.arrays import Floats
 from engine.batches import once
 from engine.candidates import CandidateSettings, settings_for
 from engine.decisions import Decisions, decide
-from engine.measures.registry import offered_measures
+from engine.hif import Hif, load_hif
 from engine.measures.scorer import Scorer
 from engine.pairs import Pairs
 from engine.pool import Pool, build_pool
@@ -74,7 +74,7 @@ class Workspace:
         return ours == (rule_set.task == "link", rule_set.attributes, rule_set.candidates)
 
     def scorer_for(self, rule_set: RuleSet) -> Scorer:
-        return self._with_hif(rule_set.hif) if rule_set.hif else self.scorer
+        return self.with_hif(rule_set.hif) if rule_set.hif else self.scorer
 
     def decisions(self, rule_set: RuleSet) -> Decisions:
         decided = self.remember("decisions", rule_set.digest, lambda: decide(rule_set, self.scorer_for(rule_set)), 6)
@@ -89,12 +89,15 @@ class Workspace:
         """The pool, with the measures of this HIF model as well."""
         if weights is None:
             return self.pool
-        scorer = self._with_hif(weights)
-        return self.remember("hif pool", weights, lambda: build_pool(scorer, offered_measures(scorer.records)), 1)
+        scorer = self.with_hif(weights)
+        return self.remember("hif pool", weights, lambda: build_pool(scorer), 1)
 
-    def _with_hif(self, weights: Weights) -> Scorer:
+    def hif_model(self, weights: Weights) -> Hif:
         models = self.project.subfolder("models")
-        return self.remember("hif", weights, lambda: self.scorer.with_hif(find_weights(weights, models)), 2)
+        return self.remember("hif model", weights, lambda: load_hif(find_weights(weights, models)), 2)
+
+    def with_hif(self, weights: Weights) -> Scorer:
+        return self.remember("hif", weights, lambda: self.scorer.with_hif(self.hif_model(weights)), 2)
 
 
 _opening = threading.Lock()

@@ -1,0 +1,76 @@
+"""The options on how to read tables, which every command that takes tables shares."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from engine.tables import ReadOptions, Table
+
+_TWICE = "Give it twice if the two tables differ."
+_UNLESS = "where a column does not show."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    ids: Annotated[list[str] | None, typer.Option("--id", metavar="COLUMN", help=f"The id column. {_TWICE}")] = None
+    number_rows: Annotated[bool, typer.Option("--number-rows", help="Use row numbers as ids.")] = False
+    sheets: Annotated[
+        list[str] | None, typer.Option("--sheet", metavar="NAME", help=f"A workbook's sheet. {_TWICE}")
+    ] = None
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help=f"How to read 01/02/2024, {_UNLESS}")
+    ] = None
+    decimal_comma: Annotated[
+        bool | None, typer.Option("--decimal-comma/--decimal-point", help=f"How to read 1.234, {_UNLESS}")
+    ] = None
+    encodings: Annotated[
+        list[str] | None, typer.Option("--encoding", metavar="NAME", help=f"A text file's encoding. {_TWICE}")
+    ] = None
+
+    def tables(
+        self, left: Path, right: Path | None, defaults: Sequence["ReadOptions"] = ()
+    ) -> tuple["Table", "Table | None"]:
+        from engine.batches import in_parallel
+        from engine.reading import read_table
+
+        sources = self.sources(left, right, defaults)
+        tables = in_parallel(lambda source: read_table(source[1], source[2], source[0]), sources)
+        return tables[0], tables[1] if right else None
+
+    def sources(
+        self, left: Path, right: Path | None, defaults: Sequence["ReadOptions"]
+    ) -> list[tuple[str, Path, "ReadOptions"]]:
+        """Each table's name, path and options. The options given overrule `defaults`, a rule set's own."""
+        from engine.tables import ReadOptions
+
+        sources = []
+        for side, path in enumerate([left, right] if right else [left]):
+            given: dict[str, Any] = {"day_first": self.day_first, "decimal_comma": self.decimal_comma}
+            for field, values in (("id_column", self.ids), ("sheet", self.sheets), ("encoding", self.encodings)):
+                given[field] = values[-side] if values else None
+            given["number_rows"] = self.number_rows if self.number_rows or self.ids else None
+            options = defaults[side] if side < len(defaults) else ReadOptions()
+            name = str(path) if right and left.name == right.name else path.name
+            sources.append((name, path, replace(options, **{k: v for k, v in given.items() if v is not None})))
+        return sources
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of `Reading` in place of the command's parameter `reading`."""
+    own, shared = inspect.signature(command).parameters, inspect.signature(Reading).parameters
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        reading = Reading(**{name: given.pop(name) for name in shared})
+        command(**given, reading=reading)
+
+    parameters = [one for one in (*own.values(), *shared.values()) if one.name != "reading"]
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    return run
