@@ -1,16 +1,18 @@
 """Runs a rule set on tables, which need not be those that it was learned from."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
 
-from engine.candidates import find_candidates
+from engine.candidates import CandidateSettings, find_candidates
 from engine.decisions import decide
 from engine.errors import KatmatchError
 from engine.hif import load_hif
 from engine.labels import locate_pairs
 from engine.measures.scorer import Scorer
-from engine.records import line_up
+from engine.pairs import Pairs
+from engine.records import Records, line_up
 from engine.rules.files import find_weights, is_signed
 from engine.rules.model import RuleSet
 from engine.tables import Table
@@ -29,12 +31,18 @@ def require_task(rule_set: RuleSet, linking: bool) -> None:
         raise KatmatchError("These rules link two tables, but there is only one. Give the right table too.")
 
 
-def scorer_for(rule_set: RuleSet, left: Table, right: Table | None, folder: Path) -> Scorer:
+def scorer_for(
+    rule_set: RuleSet,
+    left: Table,
+    right: Table | None,
+    folder: Path,
+    find: Callable[[Records, CandidateSettings], Pairs] = find_candidates,
+) -> Scorer:
     """The tables' records and candidates, as the rule set defines them. `folder` holds its HIF file, if it has one."""
     require_task(rule_set, right is not None)
     records = line_up(left, right, rule_set.attributes)
     model = load_hif(find_weights(rule_set.hif, folder)) if rule_set.uses_hif else None
-    scorer = Scorer(records, find_candidates(records, rule_set.candidates))
+    scorer = Scorer(records, find(records, rule_set.candidates))
     return scorer.with_hif(model) if model else scorer
 
 

@@ -44,8 +44,12 @@ class CandidateSettings(BaseModel):
 
 
 def settings_for(records: Records) -> CandidateSettings:
-    # One table may hold many records of a thing, so there a key of many records is still a sign.
-    return CandidateSettings(closeness=0.7) if records.linking else CandidateSettings(closeness=0.35, lone_key=100)
+    if not records.linking:  # One table may hold many records of a thing, so a key of many records is still a sign.
+        return CandidateSettings(closeness=0.35, lone_key=100)
+    if len(records) <= SMALL:
+        return CandidateSettings(closeness=0.7)
+    # In large tables, further neighbours are nearly all chance look-alikes, and measuring them is most of the work.
+    return CandidateSettings(closeness=0.7, neighbours=2, most_neighbours=20, largest_key=50)
 
 
 def find_candidates(records: Records, settings: CandidateSettings) -> Pairs:

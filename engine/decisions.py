@@ -1,12 +1,13 @@
 """Stage 6: each pair gets one verdict, and the rule that gave it. This is the only evaluator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from engine.arrays import Bools, Floats, Ints
+from engine.batches import slices
 from engine.labels import NO_LABELS, Labels
 from engine.measures.registry import METRICS, Measure
 from engine.measures.scorer import Scorer
@@ -73,11 +74,15 @@ class Matches:
     rule: pl.Series
     """The deciding rule's id, or “label” where a person overruled the rules."""
 
-    def frame(self, records: Records) -> pl.DataFrame:
-        """`left_id,right_id,rule`, in the order of the files."""
+    def pages(self, records: Records) -> Iterator[pl.DataFrame]:
+        """`left_id,right_id,rule`, in the order of the files, a bounded number at a time."""
         left, right = records.in_file_order(self.pairs)
-        order = np.lexsort((records.rows[right], records.rows[left]))
-        return records.id_frame(self.pairs).with_columns(rule=self.rule)[order]
+        order = np.argsort(records.rows[left].astype(np.int64) << 32 | records.rows[right])
+        for page in slices(len(order), 100_000):
+            yield records.id_frame(self.pairs[order[page]]).with_columns(rule=self.rule[order[page]])
+
+    def frame(self, records: Records) -> pl.DataFrame:
+        return pl.concat(self.pages(records))
 
 
 def final_matches(decisions: Decisions, scorer: Scorer, labels: Labels = NO_LABELS) -> Matches:

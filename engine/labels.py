@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Bools, Ints
+from engine.batches import in_parallel
 from engine.errors import KatmatchError
 from engine.pairs import NO_PAIRS, Pairs
 from engine.reading import read_cells
@@ -68,8 +69,9 @@ def read_pairs(path: Path, records: Records) -> Pairs:
 def read_true_matches(path: Path, records: Records) -> Pairs:
     """A list of true matches may also cover records that these tables lack, though not only such."""
     frame = read_columns(path, ("left_id", "right_id"))
-    known = (records.positions(0, frame["left_id"]) >= 0) & (records.positions(1, frame["right_id"]) >= 0)
-    return locate_pairs(frame.filter(known) if known.any() else frame, records, path.name)
+    left, right = in_parallel(lambda side: records.positions(side, frame.to_series(side)), (0, 1))
+    known = (left >= 0) & (right >= 0)
+    return Pairs.of(left[known], right[known]) if known.any() else locate_pairs(frame, records, path.name)
 
 
 def locate_pairs(frame: pl.DataFrame, records: Records, source: str) -> Pairs:

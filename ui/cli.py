@@ -38,6 +38,7 @@ def katmatch(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The engine spreads its own batches over the cores.
+    os.environ.setdefault("POLARS_THP", "1")  # Large pages: small ones cost a tenth of the time on large tables.
     gc.set_threshold(200_000)  # Libraries make most of the objects, on import, and keep them.
     try:
         app()

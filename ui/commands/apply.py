@@ -43,6 +43,7 @@ def apply(
     from engine.labels import read_columns
     from engine.rules.files import read_rule_set
     from ui.workflow.batch_applying import apply_on_cluster, apply_to_tables
+    from ui.workflow.last_search import kept_or_found
 
     rule_set = read_rule_set(rules)
     if not draft:
@@ -57,16 +58,15 @@ def apply(
             if clusters:
                 o.write_table(clusters, results.clusters())
         return
-    scorer = scorer_for(rule_set, *reading.tables(left, right, rule_set.reading), rules.parent)
+    scorer = scorer_for(rule_set, *reading.tables(left, right, rule_set.reading), rules.parent, kept_or_found)
     if pairs:
         decided = decide_listed(rule_set, scorer, read_columns(pairs, ("left_id", "right_id")), pairs.name)
         o.write_table(out, decided)
         o.say(f"Wrote {len(decided):,} decided pairs to {out}, of which {decided['match'].sum():,} match.")
         return
     outcome = apply_to_tables(rule_set, scorer, labels, o.say)
-    o.write_table(out, outcome.matches.frame(scorer.records))
-    o.say(f"Wrote {len(outcome.matches.pairs):,} matches to {out}.")
+    o.say(f"Wrote {o.write_pages(out, outcome.matches.pages(scorer.records)):,} matches to {out}.")
     if review:
-        o.write_table(review, outcome.review.frame(scorer.records))
+        o.write_pages(review, outcome.review.pages(scorer.records))
     if clusters:
         o.write_table(clusters, outcome.cluster_frame)

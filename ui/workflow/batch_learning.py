@@ -12,6 +12,7 @@ from engine.rules.files import to_json, weights_of
 from engine.rules.model import RuleSet
 from engine.tables import Table
 from engine.writing import write_atomically
+from ui.workflow import last_search
 
 
 def learn_to_file(
@@ -51,4 +52,5 @@ def learn_to_file(
         write_atomically(out.with_name(weights.file), content)
         say(f"The rules use HIF, so keep {weights.file} beside them.")
     write_atomically(out, to_json(rule_set).encode())
+    last_search.keep(scorer.records, rule_set.candidates, scorer.candidates)
     return rule_set
