@@ -21,6 +21,11 @@ A rule set names a measure as `METRIC[.lead_SIDE][:ATTRIBUTE]`. Without an attri
 - **Lead** is a pair's value less that of the best other candidate of the `left` record, the `right`, `both` (the
   smaller lead) or `either` (the larger). A point is a hundredth. Trees are offered the leads of `rare_letters` on the
   whole record, and of `overall`.
+- **Weighted agreement** names its columns with weights from 1 to 9, percent-encoded as in a URL's query:
+  `weighted_agreement:date_of_birth=5&last_name=2`. A column's agreement is 1 if either value's words all stand in
+  the other record, and otherwise falls from 1 to 0 as its Levenshtein similarity falls from 1 to 0.5. An empty column
+  counts 0.5. Learning weighs up to eight columns of `short_text` or shorter, if at least three count, and also offers
+  the lead.
 - **Key attributes** are the one or two text attributes that best tell records apart, by entropy and fill rate.
 - **Types** of text go by mean length: `word` (one word), `short_text` (2 to 5), `medium_text` (6 to 10), `long_text`.
 - The last column marks the metrics of Table 1 in the HIF-KAT paper. Those that are not offered add time and nothing
@@ -34,6 +39,7 @@ A rule set names a measure as `METRIC[.lead_SIDE][:ATTRIBUTE]`. Without an attri
 def row(metric: Metric) -> str:
     phrase = metric.phrase.format(subject="*X*", bound="at most …" if metric.distance else "at least …")
     offered = ", ".join(metric.scopes) or ("" if metric.table_one else "key attributes")
+    offered = "weighted columns" if metric.name == "weighted_agreement" else offered
     offered = "all, once HIF is trained" if metric.needs_hif else offered
     return f"| `{metric.name}` | {phrase} | {metric.exact} | {offered} | {', '.join(metric.table_one)} |\n"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.attributes import Attribute
-from engine.candidates import find_candidates, settings_for
+from engine.candidates import SMALL, find_candidates, settings_for
 from engine.errors import KatmatchError
 from engine.guide import fit_guide
 from engine.induction import paper
@@ -14,6 +14,7 @@ from engine.induction.examples import guided_examples
 from engine.induction.search import Search, search_tree
 from engine.induction.splits import Splitter
 from engine.induction.tidying import tidied
+from engine.induction.weighing import weighted_measures
 from engine.labels import Labels
 from engine.measures.registry import Measure
 from engine.measures.scorer import Scorer
@@ -80,7 +81,11 @@ def _within(measure: Measure, attributes: tuple[str, ...]) -> bool:
 
 def _guided(pool: Pool, labels: Labels, measures: list[Measure], options: LearnOptions) -> Tree:
     guide = fit_guide(pool, labels)
-    examples = guided_examples(guide, labels, options.seed).only(measures)
+    further = weighted_measures(guide, options.attributes)
+    if further and len(pool.scorer.records) > SMALL:
+        # The letter groups of whole records cost more than all else in large tables, and then add nothing.
+        measures = [one for one in measures if one.base.name != "rare_letters"]
+    examples = guided_examples(guide, labels, options.seed, further).only([*measures, *further])
     splitter, cut = Splitter(examples), guide.best_cut()
     tree = search_tree(splitter, options.depth or DEEPEST_GUIDED, cut)
     while options.precision and cut < 0.98 and _expected_precision(Search(splitter, cut), tree) < options.precision:

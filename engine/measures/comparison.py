@@ -1,7 +1,7 @@
 """One batch of pairs on one attribute: what its measures have in common, worked out once."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,11 +29,11 @@ class Comparison:
         """The same pairs on another attribute."""
         return self._others.setdefault(attribute, Comparison(self.records, attribute, self.pairs, self._others))
 
-    def take(self, compute: Callable[["Comparison"], Floats]) -> Floats:
+    def take(self, compute: Callable[..., Floats], *arguments: Hashable) -> Floats:
         """A metric's values, computed once however many measures build on them."""
-        if compute not in self._taken:
-            self._taken[compute] = compute(self)
-        return self._taken[compute]
+        if (key := (compute, arguments)) not in self._taken:
+            self._taken[key] = compute(self, *arguments)
+        return self._taken[key]
 
     def release(self) -> None:
         """Frees the batch now: the comparisons refer to each other, so the collector would only do it late."""
@@ -79,18 +79,14 @@ class Comparison:
         return csr_array(terms[self.x].multiply(terms[self.y]))
 
     @once
-    def own_words(self) -> list[csr_array]:
-        return [self.field.terms[self.field.slots[side]] for side in (self.pairs.a, self.pairs.b)]
-
-    @once
     def found_words(self) -> tuple[tuple[csr_array, csr_array], ...]:
         """For each direction: one record's words in this attribute, and those of them anywhere in the other record."""
-        own = self.own_words
+        own = [self.field.terms[self.field.slots[side]] for side in (self.pairs.a, self.pairs.b)]
         if self.attribute is None:
             shared = own[0].multiply(own[1])
             return (own[0], shared), (own[1], shared)
-        whole = self.on(None).own_words
-        return (own[0], own[0].multiply(whole[1])), (own[1], own[1].multiply(whole[0]))
+        shared = self.on(None).found_words[0][1]
+        return tuple((words, words.multiply(shared)) for words in own)
 
 
 def ratio(part: Floats | Ints, whole: Floats | Ints) -> Floats:

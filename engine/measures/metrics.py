@@ -7,7 +7,6 @@ from typing import Literal, get_args
 from engine.arrays import Floats
 from engine.attributes import AttributeType
 from engine.measures import embedding, found, overlap, quantities, spelling, tallies
-from engine.measures.comparison import Comparison
 
 Scope = AttributeType | Literal["record"]
 Unit = Literal["share", "yes_no", "count", "amount"]
@@ -16,7 +15,8 @@ Unit = Literal["share", "yes_no", "count", "amount"]
 @dataclass(frozen=True, eq=False)
 class Metric:
     name: str
-    compute: Callable[[Comparison], Floats]
+    compute: Callable[..., Floats]
+    """Takes a `Comparison`, and then the weights of a measure that has some."""
     scopes: tuple[Scope, ...]
     """The attribute types that it is offered for."""
     title: str
@@ -317,6 +317,15 @@ METRICS = {
             "spelling of the filled-in columns",
             "the columns filled in on both sides are {bound} alike in spelling",
             "Mean Levenshtein similarity, attributes weighted by their entropy",
+        ),
+        Metric(
+            "weighted_agreement",
+            tallies.weighted_agreement,
+            (),
+            "weighted agreement",
+            "the weighted columns agree {bound}",
+            "Weighted mean of the columns' agreement, from Levenshtein similarity and containment",
+            effort=2,
         ),
         Metric(
             "overall",

@@ -1,14 +1,27 @@
 """Measures: a metric on an attribute. Their names, and which are offered for some records."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
+from urllib.parse import parse_qsl, quote, urlencode
 
 from engine.measures.metrics import METRICS, PHRASES, TEXT, Metric, Scope
 from engine.records import Records
 
-__all__ = ["METRICS", "Lead", "Measure", "Metric", "offered_measures", "parse_measure", "table_one_measures"]
+__all__ = [
+    "HEAVIEST_ALLOWED",
+    "METRICS",
+    "Lead",
+    "Measure",
+    "Metric",
+    "offered_measures",
+    "parse_measure",
+    "table_one_measures",
+    "weighted",
+]
 
 Lead = Literal["left", "right", "both", "either"]
+HEAVIEST_ALLOWED = 9
 
 
 @dataclass(frozen=True)
@@ -18,12 +31,20 @@ class Measure:
     metric: Metric
     attribute: str | None = None
     lead: Lead | None = None
+    weights: tuple[tuple[str, int], ...] = ()
+    """Only for `weighted_agreement`: its attributes, heaviest first."""
 
     @property
     def name(self) -> str:
-        """`METRIC[.lead_SIDE][:ATTRIBUTE]`"""
+        """`METRIC[.lead_SIDE][:ATTRIBUTE]`, with any weights as `NAME=5&OTHER=2` in the attribute's place."""
         lead = f".lead_{self.lead}" if self.lead else ""
-        return self.metric.name + lead + (f":{self.attribute}" if self.attribute else "")
+        subject = self.attribute or urlencode(self.weights, safe=" ", quote_via=quote)
+        return self.metric.name + lead + (f":{subject}" if subject else "")
+
+    @property
+    def attributes(self) -> list[str]:
+        """Those that it names."""
+        return [self.attribute] if self.attribute else [name for name, _ in self.weights]
 
     @property
     def base(self) -> "Measure":
@@ -42,7 +63,17 @@ def parse_measure(name: str) -> Measure:
     lead = next((one for one in get_args(Lead) if one == side), None)
     if metric is None or (is_lead and (lead is None or metric.distance)):
         raise ValueError(f"there is no measure called “{head}”")
-    return Measure(metric, attribute or None, lead)
+    if metric is not METRICS["weighted_agreement"]:
+        return Measure(metric, attribute or None, lead)
+    weights = dict(parse_qsl(attribute, keep_blank_values=True))
+    if not weights or not set(weights.values()) <= set(map(str, range(1, HEAVIEST_ALLOWED + 1))):
+        raise ValueError(f"{head} needs weights from 1 to {HEAVIEST_ALLOWED}, as in “{head}:name=5&city=2”")
+    return weighted({name: int(weight) for name, weight in weights.items()}, lead)
+
+
+def weighted(weights: Mapping[str, int], lead: Lead | None = None) -> Measure:
+    ordered = sorted(weights.items(), key=lambda item: (-item[1], item[0]))
+    return Measure(METRICS["weighted_agreement"], lead=lead, weights=tuple(ordered))
 
 
 def table_one_measures(records: Records) -> list[Measure]:

@@ -109,13 +109,17 @@ def compare(records: Records, measures: Sequence[Measure], pairs: Pairs) -> Floa
 def compare_within(excerpt: Excerpt, measures: Sequence[Measure], pairs: Pairs) -> Floats:
     values = np.empty((len(measures), len(pairs)), np.float32)
 
-    def fill(batch: slice) -> None:
+    def fill(turn: int) -> None:
+        batch = batches[turn]
         comparison = Comparison(excerpt, None, pairs[batch])
-        for row, measure in enumerate(measures):
-            taken = comparison.on(measure.attribute).take(measure.metric.compute)
+        # Each thread starts at another measure, or all would wait for one of them to prepare the same field.
+        for row in np.roll(range(len(measures)), turn * len(measures) // CORES):
+            measure = measures[row]
+            taken = comparison.on(measure.attribute).take(measure.metric.compute, *measure.weights)
             values[row, batch] = taken.clip(-1e30, 1e30).round(DECIMALS)
         comparison.release()
 
     if measures:
-        in_parallel(fill, slices(len(pairs), min(BATCH, max(len(pairs) // CORES + 1, 1000))))
+        batches = slices(len(pairs), min(BATCH, max(len(pairs) // CORES + 1, 1000)))
+        in_parallel(fill, range(len(batches)))
     return values

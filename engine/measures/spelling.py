@@ -13,6 +13,7 @@ from engine.batches import slices
 from engine.fields import Field
 from engine.measures.comparison import Comparison, ratio
 
+NEARLY_SAME, CLEARLY_DIFFERENT = 0.75, 0.5
 LONGEST_ALIGNMENT = 100
 MOST_WORDS = 30
 """Smith-Waterman and Monge-Elkan are quadratic in a value's length, so they read only this much of it."""
@@ -20,15 +21,20 @@ _BLOCK = 12
 """RapidFuzz compares all words of a few pairs with each other much faster than only those that are needed."""
 
 
-def _by(scorer: Callable[..., float]) -> Callable[[Comparison], Floats]:
+def _by(scorer: Callable[..., float], cutoff: float | None = None) -> Callable[[Comparison], Floats]:
     def compare(c: Comparison) -> Floats:
-        return c.spread(process.cpdist(c.field.strings[c.x], c.field.strings[c.y], scorer=scorer, dtype=np.float32))
+        scores, unequal = np.full(len(c.x), scorer("a", "a"), np.float32), c.x != c.y
+        one, other = (c.field.strings[side[unequal]] for side in (c.x, c.y))
+        scores[unequal] = process.cpdist(one, other, scorer=scorer, score_cutoff=cutoff, dtype=np.float32)
+        return c.spread(scores)
 
     return compare
 
 
 edit_distance = _by(Levenshtein.distance)
 edit_similarity = _by(Levenshtein.normalized_similarity)
+close_spelling = _by(Levenshtein.normalized_similarity, CLEARLY_DIFFERENT)
+"""The same, but 0 for clearly different values, which RapidFuzz then need not align."""
 jaro = _by(Jaro.similarity)
 jaro_winkler = _by(JaroWinkler.similarity)
 

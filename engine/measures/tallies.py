@@ -5,10 +5,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.measures import found, overlap
 from engine.measures.comparison import Comparison, ratio
-from engine.measures.spelling import edit_similarity
-
-NEARLY_SAME = 0.75
-CLEARLY_DIFFERENT = 0.5
+from engine.measures.spelling import CLEARLY_DIFFERENT, NEARLY_SAME, close_spelling, edit_similarity
 
 
 def _spellings(c: Comparison) -> Floats:
@@ -30,6 +27,19 @@ def mean_spelling(c: Comparison) -> Floats:
     spellings = _spellings(c)
     weights = np.array([field.information for field in c.records.fields.values()])
     return ratio(weights @ np.nan_to_num(spellings), weights @ ~np.isnan(spellings))
+
+
+def weighted_agreement(c: Comparison, *weights: tuple[str, int]) -> Floats:
+    """A column that is empty on either side counts half: it speaks neither for the pair nor against it."""
+    agreements = np.array([c.on(name).take(_agreement) for name, _ in weights])
+    mean = np.average(np.nan_to_num(agreements, nan=0.5), axis=0, weights=[weight for _, weight in weights])
+    return np.where(np.isnan(agreements).all(axis=0), np.nan, mean)
+
+
+def _agreement(c: Comparison) -> Floats:
+    """1 if a value stands anywhere in the other record. Else by spelling, down to 0 for a clearly different one."""
+    by_spelling = (c.take(close_spelling) - CLEARLY_DIFFERENT) / (1 - CLEARLY_DIFFERENT)
+    return np.maximum(by_spelling, c.take(found.found_either) > 0.9999)
 
 
 def overall(c: Comparison) -> Floats:

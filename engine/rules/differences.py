@@ -4,13 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from engine.rules import wording
+from engine.rules.editing import set_weights
 from engine.rules.model import Rule, RuleSet
 from engine.rules.tree import Node, Path, Question, Tree, nodes
 
 
 def differences(old: RuleSet, new: RuleSet) -> list[str]:
     """Empty only if the two decide alike in every way."""
-    said = list(_in_tree(old, new, old.tree, new.tree, ""))
+    said = []
+    if old.weights and new.weights and old.weights != new.weights:
+        said.append(f"The weights went from {wording.weighting(old.weights)} to {wording.weighting(new.weights)}.")
+        old = set_weights(old, new.weights)
+    said += _in_tree(old, new, old.tree, new.tree, "")
     for verb, these, others in (("Removed", old, new), ("Added", new, old)):
         said += [_rule(verb, rule) for rule in these.expert_rules if rule not in others.expert_rules]
     if old.expert_rules != new.expert_rules and set(old.expert_rules) == set(new.expert_rules):

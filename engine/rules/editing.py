@@ -1,9 +1,11 @@
 """An expert's changes. Each gives a new draft, in which every pair still has exactly one rule."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 
 from engine.errors import KatmatchError
+from engine.measures.registry import weighted
 from engine.rules.model import Rule, RuleSet
 from engine.rules.tree import Node, Path, Question, Step, Verdict, graft, nodes, possible, with_question
 
@@ -11,6 +13,17 @@ from engine.rules.tree import Node, Path, Question, Step, Verdict, graft, nodes,
 def set_question(rule_set: RuleSet, path: Path, question: Question) -> RuleSet:
     """Changes a node's threshold, its measure or what a missing value does, for every rule below it."""
     return rule_set.with_tree(with_question(rule_set.tree, path, question))
+
+
+def set_weights(rule_set: RuleSet, weights: Mapping[str, int]) -> RuleSet:
+    """Changes the weighted columns in every question about them. A weight of 0 leaves a column out."""
+    if not (kept := {name: weight for name, weight in weights.items() if weight}):
+        raise KatmatchError("At least one column needs a weight above 0.")
+    tree = rule_set.tree
+    for path, node in nodes(tree).items():
+        if node.question.measure.weights:
+            tree = with_question(tree, path, replace(node.question, measure=weighted(kept, node.question.measure.lead)))
+    return rule_set.with_tree(tree)
 
 
 def set_verdict(rule_set: RuleSet, id: str, verdict: Verdict) -> RuleSet:

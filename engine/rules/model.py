@@ -157,10 +157,14 @@ class RuleSet(Part):
         if len(set(names)) < len(names):
             raise ValueError("two attributes have the same name")
         for measure in self.measures:
-            if measure.attribute not in (None, *names):
+            if not set(measure.attributes) <= set(names):
                 raise ValueError(f"the measure {measure.name} names an attribute that is not listed under “attributes”")
             if measure.attribute is None and not measure.metric.on_records:
                 raise ValueError(f"the measure {measure.name} needs an attribute")
+        if len({measure.weights for measure in self.measures if measure.weights}) > 1:
+            raise ValueError("weighted_agreement must have the same weights in every rule")
+        if any(question.measure.weights for rule in self.expert_rules for question, _ in rule.steps):
+            raise ValueError("only the tree's rules may use weighted_agreement")
         return self
 
     @property
@@ -180,6 +184,16 @@ class RuleSet(Part):
     @cached_property
     def measures(self) -> list[Measure]:
         return list(dict.fromkeys(question.measure for rule in self.rules for question, _ in rule.steps))
+
+    @property
+    def weights(self) -> dict[str, int]:
+        """Those of the weighted columns, if a rule asks about them."""
+        return {name: weight for measure in self.measures for name, weight in measure.weights}
+
+    @property
+    def legend(self) -> str:
+        """What a reader needs besides the sentences. Mostly nothing."""
+        return wording.legend(self.weights) if self.weights else ""
 
     @property
     def uses_hif(self) -> bool:

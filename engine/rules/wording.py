@@ -1,6 +1,6 @@
 """Questions and rules in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -54,6 +54,8 @@ def phrase(question: Question, answer: bool = True) -> str:
     if metric.unit == "yes_no":
         return _fill(metric.phrase if answer else metric.denial, measure, "")
     template = metric.phrase.replace("(s)", "" if question.threshold == 1 else "s")
+    if metric.distance and answer and question.threshold == 0:
+        return _fill(template, measure, amount(measure, 0))
     return _fill(template, measure, f"{bounds(measure)[answer]} {amount(measure, question.threshold)}")
 
 
@@ -80,6 +82,8 @@ def _lead_phrase(question: Question, answer: bool) -> str:
 
 
 def _rival_by(measure: Measure) -> str:
+    if measure.weights:
+        return "by the weighted columns"
     return f"by {measure.metric.rival_by} of {subject(measure) if measure.attribute else 'the whole record'}"
 
 
@@ -87,6 +91,8 @@ def noun(measure: Measure) -> str:
     """A measure's name in a sentence."""
     if measure.lead:
         return f"the lead over rivals for {_WHOSE[measure.lead]} ({_rival_by(measure)})"
+    if measure.weights:
+        return "the agreement of the weighted columns"
     return f"{subject(measure) if measure.attribute else 'the whole record'} ({measure.metric.title})"
 
 
@@ -125,6 +131,17 @@ def sentence(verdict: Verdict, steps: Sequence[Step]) -> str:
 def question(asked: Question) -> str:
     """A node of the tree, to be answered yes or no."""
     return capital(clauses([(asked, True)])[0]) + "?"
+
+
+def weighting(weights: Mapping[str, int]) -> str:
+    return ", ".join(f"“{name}” {weight}" for name, weight in weights.items())
+
+
+def legend(weights: Mapping[str, int]) -> str:
+    return (
+        f"The weighted columns are {weighting(weights)}. A column earns its whole weight if the two records agree in "
+        "it, part for a typo, half if it is empty, and nothing if they clearly differ."
+    )
 
 
 def capital(text: str) -> str:

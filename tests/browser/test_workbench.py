@@ -65,6 +65,18 @@ def test_understanding(page, bench, workspace):
     expect(page.get_by_text("Rule 1 would say match if")).to_contain_text("were 45% rather than")
 
 
+def test_reweighing(page, server, desk):
+    tree = Node(Question(parse_measure("weighted_agreement:model=5&brand=2&price=1"), 0.7), "match", "no_match")
+    desk.save(desk.version.rule_set.with_tree(tree), "learned", "Learned.")
+    visit(page, server, desk.project, "rules")
+    click(page, "Change the weights")
+    place = [one.name for one in desk.version.rule_set.attributes].index("price") + 1
+    page.get_by_label(f"Weight of column {place}", exact=True).fill("9")
+    click(page, "Use these weights")
+    expect(page.locator(".st-key-weights").first).to_contain_text("“price” 9, “model” 5, “brand” 2")
+    assert number(metric(page, "No longer match")) > 0
+
+
 def test_editing(page, bench, workspace):
     root = page.locator(".st-key-node-")
     assert (

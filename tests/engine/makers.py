@@ -33,10 +33,7 @@ def sample(name):
     folder = SAMPLES / name
     right = read_table(folder / "right.csv") if (folder / "right.csv").exists() else None
     scorer = prepare(read_table(folder / "left.csv"), right)
-    pool, truth = (
-        build_pool(scorer),
-        read_pairs(folder / "matches.csv", scorer.records),
-    )
+    pool, truth = build_pool(scorer), read_pairs(folder / "matches.csv", scorer.records)
     labels = simulate(pool, truth, 80)
     return pool, truth, labels, learn_rules(pool, labels)
 

@@ -30,5 +30,7 @@ def rules(
         print("Draft, not approved." if rule_set.status == "draft" else "Edited since its approval.")
     for rule in rule_set.rules:
         print("\n" + textwrap.fill(f"Rule {rule.id}: {rule.sentence}", 110, subsequent_indent="    "))
+    if rule_set.legend:
+        print("\n" + textwrap.fill(rule_set.legend, 110))
     if rule_set.linkage != "many_to_many":
         print(f"\nMatches are then limited to {rule_set.linkage.replace('_', '-')}, the most similar first.")

@@ -25,9 +25,9 @@ def full_precision(monkeypatch):
 
 
 @FAMILIES
-@pytest.mark.parametrize("training", [False, True])
-def test_a_token_hidden_from_all_others_changes_nothing(tiny_encoders, family, training):
-    matcher = Matcher(Settings(tiny_encoders[family], "constrained")).train(training)
+@pytest.mark.parametrize(("training", "layers"), [(False, 1), (True, 1), (True, None)])
+def test_a_token_hidden_from_all_others_changes_nothing(tiny_encoders, family, training, layers):
+    matcher = Matcher(Settings(tiny_encoders[family], "constrained", trained_layers=layers)).train(training)
     [sequence] = matcher.sequences(ENTRIES, PAIRS[1:2])
 
     def output(one, word):
@@ -41,8 +41,12 @@ def test_a_token_hidden_from_all_others_changes_nothing(tiny_encoders, family, t
 
 @FAMILIES
 @pytest.mark.parametrize("prompting", ["slash", "constrained"])
-def test_without_knowledge_it_computes_what_the_plain_encoder_does(tiny_encoders, family, prompting, tmp_path):
-    matcher = Matcher(Settings(tiny_encoders[family], prompting, marks=False))
+@pytest.mark.parametrize("layers", [1, 2, None])
+def test_without_knowledge_it_computes_what_the_plain_encoder_does(tiny_encoders, family, prompting, layers, tmp_path):
+    matcher = Matcher(Settings(tiny_encoders[family], prompting, marks=False, trained_layers=layers))
+    for name, weight in matcher.encoder.named_parameters():  # A fresh encoder's are all zero, and would hide a slip.
+        if name.endswith("bias"):
+            weight.data.normal_(std=0.2)
     matcher.save(tmp_path)
     plain = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path).eval()
     entries = [tuple(cell._replace(column_type=None) for cell in entry) for entry in ENTRIES]
@@ -58,6 +62,15 @@ def test_the_same_seed_trains_the_same_weights(tiny_encoders):
         return matcher.probabilities(ENTRIES, PAIRS).tolist()
 
     assert trained(1) == trained(1) != trained(2)
+
+
+@pytest.mark.parametrize(("layers", "learning"), [(1, [False, True]), (None, [True, True])])
+def test_only_the_last_layers_learn(tiny_encoders, layers, learning):
+    matcher = Matcher(Settings(tiny_encoders["bert"], trained_layers=layers))
+    weights = [layer.attention.self.key.weight for layer in matcher.encoder.base_model.encoder.layer]
+    before = [weight.clone() for weight in weights]
+    train(matcher, Lessons(ENTRIES, PAIRS, np.array([1.0, 0.0, 1.0]), 3))
+    assert [not torch.equal(*both) for both in zip(weights, before, strict=True)] == learning
 
 
 def test_an_encoder_without_positions_refuses_only_constrained_tuning(tiny_encoders, tmp_path):

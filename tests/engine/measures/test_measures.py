@@ -11,7 +11,7 @@ from engine.pairs import NO_PAIRS, Pairs
 from engine.records import line_up
 from tests.engine.makers import attribute, sample, table
 
-PLAIN = [metric for metric in METRICS.values() if not metric.needs_hif]
+PLAIN = [metric for metric in METRICS.values() if not metric.needs_hif and metric.name != "weighted_agreement"]
 
 
 def measured(name, left, right, type="short_text", elsewhere=None):
@@ -46,6 +46,12 @@ def measured(name, left, right, type="short_text", elsewhere=None):
         ("days_apart:a", "2024-02-28", "2024-03-01", 2),
         ("agreeing", "same", "same", 1),
         ("differing", "same", "same", 1),
+        ("weighted_agreement:a=3&b=1", "martha", "Martha", 3 / 4),
+        ("weighted_agreement:a=3&b=1", "martha", "marthe", 3 / 4 * 2 / 3),
+        ("weighted_agreement:a=3&b=1", "martha", None, 3 / 4 / 2),
+        ("weighted_agreement:a=1", "martha", "martha jones", 1),
+        ("weighted_agreement:a=1", "martha", "joe", 0),
+        ("weighted_agreement:a=1", None, None, np.nan),
     ],
 )
 def test_worked_cases(name, left, right, value):
@@ -85,7 +91,11 @@ def test_table_one_is_offered_by_type():
 
 def test_a_pairs_values_do_not_depend_on_the_others_measured_with_it():
     pool = sample("products")[0]
-    measures = [*pool.measures, *(Measure(metric, "name") for metric in PLAIN)]
+    measures = [
+        *pool.measures,
+        parse_measure("weighted_agreement.lead_both:model=3&brand=1"),
+        *(Measure(metric, "name") for metric in PLAIN),
+    ]
     fresh = Scorer(pool.scorer.records, pool.scorer.candidates)
     few, everything = fresh.on_pairs(measures, fresh.candidates[::500]), fresh.on_candidates(measures)
     for name, values in few.items():

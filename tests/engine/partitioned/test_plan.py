@@ -11,7 +11,7 @@ from engine import candidates
 from engine.applying import scorer_for
 from engine.decisions import decide
 from engine.errors import KatmatchError
-from engine.measures.registry import offered_measures, table_one_measures
+from engine.measures.registry import offered_measures, table_one_measures, weighted
 from engine.outcome import Outcome
 from engine.pairing import pair_columns
 from engine.partitioned.plan import apply_in_parts
@@ -43,7 +43,9 @@ def rules_naming_every_measure(paths, linkage="many_to_many"):
     never = [[(Question(m, -1e9 if m.metric.distance else 1e9), True)] for m in measures]
     likeness = next(m for m in measures if m.name == "rare_letters")
     lead = next(m for m in measures if m.name == "rare_letters.lead_both")
-    tree = Node(Question(likeness, 0.45), Node(Question(lead, -0.2), "match", "review"), "no_match")
+    agreeing = weighted({one.name: 1 + place % 3 for place, one in enumerate(records.attributes)}, "both")
+    unlike = Node(Question(agreeing, 0.1), "review", "no_match")
+    tree = Node(Question(likeness, 0.45), Node(Question(lead, -0.2), "match", "review"), unlike)
     return RuleSet(
         task="link" if records.linking else "deduplicate",
         rules=(*(Rule.of(f"E{n}", "expert", "match", steps) for n, steps in enumerate(never)), *tree_rules(tree)),

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from engine.decisions import first_rule, holds
 from engine.errors import KatmatchError
-from engine.measures.registry import METRICS, Measure, parse_measure
+from engine.measures.registry import METRICS, Measure, parse_measure, weighted
 from engine.rules import editing, wording
 from engine.rules.differences import differences
 from engine.rules.drawing import draw
@@ -83,7 +83,8 @@ def test_a_repeated_condition_is_folded():
 
 @pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
 def test_every_measure_has_wording_for_both_answers(metric):
-    measure = Measure(metric, "a {b}: c")
+    name = "a {b}: c&d=é+1%"
+    measure = weighted({name: 2}) if metric.name == "weighted_agreement" else Measure(metric, name)
     assert parse_measure(measure.name) == measure
     yes, no = (wording.phrase(Question(measure, 1.0), answer) for answer in (True, False))
     assert yes != no and "{bound}" not in yes + no and "(s)" not in yes + no

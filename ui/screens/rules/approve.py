@@ -28,6 +28,8 @@ def show(bench: Bench) -> None:
         notice("Only an expert can approve rules.")
     else:
         st.markdown("Approve or reject each rule, then the set. A rejected rule's pairs go to review.")
+    if bench.rule_set.legend:
+        text(bench.rule_set.legend)
     notes = rule_notes(bench)
     for rule in bench.rule_set.rules:
         with st.container(border=True, horizontal=True, wrap=False, key=f"judge-{rule.id}"):

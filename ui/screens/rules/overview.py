@@ -10,7 +10,7 @@ from engine.rules.model import Estimate, Rule
 from engine.rules.tree import Node, walk
 from ui.screens.pair_view import badge, pair_list, show_why
 from ui.screens.parts import act, choose, html, on_value, showing
-from ui.screens.rules import changes, thresholds
+from ui.screens.rules import changes, thresholds, weights
 from ui.screens.rules.bench import Bench
 from ui.workflow import checking, effects
 from ui.workflow.exporting import percent
@@ -22,6 +22,8 @@ MOST_SHOWN = 32
 def show(bench: Bench) -> None:
     rule_set, lit = bench.rule_set, bench.visit.lit_rule
     large = is_large(rule_set)
+    with st.container():
+        weights.show(bench)
     tree, rules = (st.container(key="large-tree"), st.container()) if large else st.columns([3, 2], gap="medium")
     with tree:
         source = draw(rule_set, bench.decisions.counts, lit)
