@@ -103,6 +103,7 @@ def check_figures(strata: Strata, decisions: Decisions, answers: Labels, tuned: 
         precision=cells.share(matched) if seen[matched].any() else None,
         recall=cells.recall(matched) if seen[matched].any() else None,
         rules={one.id: cells.share(rule == place) for place, one in enumerate(rules) if seen[rule == place].any()},
+        tallies={one.id: (seen[rule == at].sum(), hits[rule == at].sum()) for at, one in enumerate(rules)},
         tuned=tuned,
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.decisions import Decisions, first_rule, holds
-from engine.measures.registry import Measure
+from engine.measures.registry import Measure, weighted
 from engine.measures.scorer import DECIMALS, Scorer
 from engine.pairs import Pairs
 from engine.rules import wording
@@ -32,6 +32,8 @@ class Explanation:
     readings: tuple[Reading, ...]
     reversal: str
     """The smallest change that would reverse the verdict, as a sentence."""
+    earned: str
+    """What each weighted column earned, if the rule asks about them."""
 
 
 def explain(rule_set: RuleSet, scorer: Scorer, pair: Pairs) -> Explanation:
@@ -46,7 +48,19 @@ def explain(rule_set: RuleSet, scorer: Scorer, pair: Pairs) -> Explanation:
         )
         for question, answer in rule.steps
     )
-    return Explanation(rule, readings, _reversal(rule_set, rule, values))
+    asked = any(question.measure.weights for question, _ in rule.steps)
+    return Explanation(rule, readings, _reversal(rule_set, rule, values), _earned(rule_set, scorer, pair) * asked)
+
+
+def _earned(rule_set: RuleSet, scorer: Scorer, pair: Pairs) -> str:
+    weights = rule_set.weights
+    shares = scorer.on_pairs([weighted({name: 1}) for name in weights], pair).values()
+    parts = []
+    for (name, weight), (share,) in zip(weights.items(), shares, strict=True):
+        parts.append(
+            f"“{name}” {weight * np.nan_to_num(share, nan=0.5):.2g} of {weight}{' (empty)' * int(np.isnan(share))}"
+        )
+    return f"The weighted columns earn: {', '.join(parts)}."
 
 
 def _reversal(rule_set: RuleSet, rule: Rule, values: Mapping[str, Floats]) -> str:
@@ -68,12 +82,20 @@ def _reversal(rule_set: RuleSet, rule: Rule, values: Mapping[str, Floats]) -> st
         if reversing:
             place = min(reversing)[1]
             changes = " and ".join(
-                f"{wording.noun(m)} were {wording.amount(m, value)} "
+                f"{wording.noun(m)} were {_beyond(m, value, float(values[m.name][0]))} "
                 f"rather than {wording.amount(m, float(values[m.name][0]))}"
                 for m, value, _ in plans[place]
             )
             return f"Rule {outcomes[place].id} would say {wording.VERDICTS[outcomes[place].verdict]} if {changes}."
     return "No change of up to three measures would reverse this verdict."
+
+
+def _beyond(measure: Measure, value: float, now: float) -> str:
+    """A value that just misses a threshold reads “under 60%”, not “59.99%”."""
+    if measure.metric.unit in ("yes_no", "count") or not measure.sign * value < measure.sign * now:
+        return wording.amount(measure, value)
+    threshold = wording.amount(measure, value + measure.sign * 10.0**-DECIMALS)
+    return f"over {threshold}" if measure.metric.distance else f"under {threshold}"
 
 
 def _crossing(question: Question, values: Mapping[str, Floats]) -> tuple[Measure, float, float]:

@@ -18,19 +18,20 @@ TableFormat = Literal["csv", "xlsx", "parquet"]
 
 XLSX_ROWS, XLSX_COLUMNS, XLSX_CELL_LENGTH = 1_048_575, 16_384, 32_767
 _FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
+_PLAIN_NUMBER = r"^(0|-?[1-9][0-9]{0,8})(\.[0-9]?[1-9])?$"
 _SIGNED_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
 
 
 def table_bytes(frame: pl.DataFrame, format: TableFormat, *, spreadsheet_safe: bool) -> bytes:
     """A table as a file's content.
 
-    `spreadsheet_safe` is for CSV that a person will open: text that a spreadsheet would run gets a leading
-    apostrophe, and a byte-order mark announces UTF-8. Workbooks and Parquet type their cells, so they are
-    always both safe and exact.
+    `spreadsheet_safe` is for a file that a person will open. In CSV, text that a spreadsheet would run gets a
+    leading apostrophe, and a byte-order mark announces UTF-8. Workbooks and Parquet type their cells, so they are
+    always both safe and exact; a person's workbook has numbers as numbers.
     """
     buffer = io.BytesIO()
     if format == "xlsx":
-        _write_workbook(frame, buffer)
+        _write_workbook(pl.DataFrame(list(map(_summable, frame))) if spreadsheet_safe else frame, buffer)
     elif format == "parquet":
         frame.write_parquet(buffer)
     elif spreadsheet_safe:
@@ -109,6 +110,14 @@ def _defused(column: pl.Series) -> pl.Series:
     text = column.cast(pl.String)
     runs = text.str.contains(_FORMULA_START) & ~text.str.contains(_SIGNED_NUMBER)
     return pl.select(pl.when(runs).then("'" + text).otherwise(text)).to_series()
+
+
+def _summable(column: pl.Series) -> pl.Series:
+    """Numbers as numbers, where a spreadsheet shows each just as it was written. Ids and rule names stay text."""
+    named = column.name in ("id", "left_id", "right_id", "rule")
+    if named or column.dtype != pl.String or not column.str.contains(_PLAIN_NUMBER).all():
+        return column
+    return column.cast(pl.Float64)
 
 
 def _write_workbook(frame: pl.DataFrame, buffer: io.BytesIO) -> None:

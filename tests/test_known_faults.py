@@ -124,7 +124,7 @@ def test_no_candidates_gives_an_empty_result_and_its_reason():
     assert isinstance(learned.exception, KatmatchError) and "no candidate pairs" in learned.output
 
     pl.DataFrame({"name": [*LATIN, "vwxyz zyxwv", "zzzz vvvv"]}).write_csv("other.csv")
-    assert "2 records resemble no other" in run(
+    assert "resemble no other, and so have none: 2." in run(
         "apply", "rules.json", "left.csv", "other.csv", "--draft", "--out", "f.csv"
     )
 

@@ -38,8 +38,10 @@ class Metric:
     """Offered only for two tables, since one table has no left and right."""
     lacking: str = ""
     """The wording of a missing result, where that is more than an empty cell."""
-    rival_by: str = "likeness"
+    rival_by: str = "the likeness of {subject}"
     """What a lead by this metric is said to go by."""
+    noun: str = ""
+    """Its name in a sentence, where the attribute and the title would mislead."""
     needs_hif: bool = False
 
     @property
@@ -163,7 +165,7 @@ METRICS = {
             "similar letter groups, rare ones counting most",
             "{subject} is {bound} similar (letter groups)",
             "TF-IDF cosine of letter trigrams",
-            rival_by="letter groups",
+            rival_by="letter groups of {subject}",
         ),
         Metric(
             "rare_words",
@@ -172,7 +174,7 @@ METRICS = {
             "similar words, rare ones counting most",
             "{subject} is {bound} similar (rare words)",
             "TF-IDF cosine of words",
-            rival_by="rare words",
+            rival_by="rare words of {subject}",
         ),
         Metric(
             "shared_rarity",
@@ -205,7 +207,7 @@ METRICS = {
             found.found_left,
             PHRASES,
             "left words found in the right record",
-            "{bound} of the left {subject} is found in the right record",
+            "{bound} of the left-hand {subject} is found in the right-hand record",
             "IDF-weighted containment, left in right",
             one_sided=True,
         ),
@@ -214,7 +216,7 @@ METRICS = {
             found.found_right,
             PHRASES,
             "right words found in the left record",
-            "{bound} of the right {subject} is found in the left record",
+            "{bound} of the right-hand {subject} is found in the left-hand record",
             "IDF-weighted containment, right in left",
             one_sided=True,
         ),
@@ -326,17 +328,20 @@ METRICS = {
             "the weighted columns agree {bound}",
             "Weighted mean of the columns' agreement, from Levenshtein similarity and containment",
             effort=2,
+            rival_by="the weighted columns",
+            noun="the agreement of the weighted columns",
         ),
         Metric(
             "overall",
             tallies.overall,
             (),
             "overall similarity",
-            "{subject} and the rest of the record are {bound} similar overall",
+            "the records are {bound} similar overall ({subject} counting most)",
             "Weighted mean of rare_letters and jaccard_words on the record, and of rare_letters, found_either, "
             "jaccard_letters, numbers_either and codes on the attribute",
             effort=2,
-            rival_by="overall similarity",
+            rival_by="overall similarity, {subject} counting most",
+            noun="the overall similarity ({subject} counting most)",
         ),
         Metric(
             "hif_cosine",

@@ -92,7 +92,7 @@ class Scorer:
 def summary(records: int, candidates: int, lonely: int) -> str:
     if not candidates:
         return "There are no candidate pairs: no two records share a word or a group of letters."
-    alone = f" {lonely:,} records resemble no other, and have none." if lonely else ""
+    alone = f" Records that resemble no other, and so have none: {lonely:,}." if lonely else ""
     return f"{records:,} records give {candidates:,} candidate pairs.{alone}"
 
 

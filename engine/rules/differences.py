@@ -13,7 +13,8 @@ def differences(old: RuleSet, new: RuleSet) -> list[str]:
     """Empty only if the two decide alike in every way."""
     said = []
     if old.weights and new.weights and old.weights != new.weights:
-        said.append(f"The weights went from {wording.weighting(old.weights)} to {wording.weighting(new.weights)}.")
+        both = {name: (old.weights.get(name, 0), new.weights.get(name, 0)) for name in old.weights | new.weights}
+        said += [f"The weight of “{name}” went from {was} to {now}." for name, (was, now) in both.items() if was != now]
         old = set_weights(old, new.weights)
     said += _in_tree(old, new, old.tree, new.tree, "")
     for verb, these, others in (("Removed", old, new), ("Added", new, old)):
@@ -46,7 +47,7 @@ def _in_tree(old: RuleSet, new: RuleSet, was: Tree, now: Tree, path: Path) -> It
         yield f"Every pair counts as a {'yes' if now == was.yes else 'no'} to: {wording.question(was.question)}"
     elif was.question.measure == now.question.measure or _measures_below(was) == _measures_below(now):
         if was.question != now.question:
-            yield _question(was.question, now.question)
+            yield f"In rules {', '.join(rule.id for rule in news)}: {_question(was.question, now.question)}"
         yield from _in_tree(old, new, was.yes, now.yes, path + "y")
         yield from _in_tree(old, new, was.no, now.no, path + "n")
     else:
@@ -58,7 +59,7 @@ def _question(was: Question, now: Question) -> str:
     if replace(was, threshold=now.threshold) != now:
         return f"{wording.question(was)} became: {wording.question(now)}"
     amounts = (wording.amount(was.measure, question.threshold) for question in (was, now))
-    return f"The threshold for {wording.noun(was.measure)} went from {' to '.join(amounts)}."
+    return f"the threshold for {wording.noun(was.measure)} went from {' to '.join(amounts)}."
 
 
 def _measures_below(node: Node) -> dict[Path, object]:

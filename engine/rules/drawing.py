@@ -46,7 +46,7 @@ def draw(rule_set: RuleSet, counts: Mapping[str, int] | None = None, lit: str | 
         graph.node(prefix + name, label, fillcolor=fill, fontcolor="#18212f", margin="0.05,0.06", **_pen(bold))
 
     def leaf(name: str, rule: Rule) -> None:
-        count = f"\n{counts[rule.id]:,} pairs" if counts else ""
+        count = "\n" + wording.counted(counts[rule.id], "pair") if counts else ""
         text = f"{SIGNS[rule.verdict]} {wording.VERDICTS[rule.verdict].capitalize()}\nRule {rule.id}{count}"
         box(name, text, FILLS[rule.verdict], rule.id == lit)
 

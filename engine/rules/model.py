@@ -109,6 +109,7 @@ class CheckFigures(Part):
     precision: Estimate | None
     recall: Estimate | None = Field(description="Among candidates.")
     rules: dict[str, Estimate] = Field(description="By rule id, the share of its pairs that are true matches.")
+    tallies: dict[str, tuple[int, int]] = Field({}, description="By rule id, its checked pairs and their matches.")
     tuned: bool = Field(description="Whether the rules were changed after the sample was drawn.")
 
 
@@ -189,11 +190,6 @@ class RuleSet(Part):
     def weights(self) -> dict[str, int]:
         """Those of the weighted columns, if a rule asks about them."""
         return {name: weight for measure in self.measures for name, weight in measure.weights}
-
-    @property
-    def legend(self) -> str:
-        """What a reader needs besides the sentences. Mostly nothing."""
-        return wording.legend(self.weights) if self.weights else ""
 
     @property
     def uses_hif(self) -> bool:

@@ -9,10 +9,15 @@ from engine.rules.tree import Question, Step, Verdict, spans
 
 VERDICTS: dict[Verdict, str] = {"match": "match", "no_match": "no match", "review": "review"}
 
-_WHOSE = {"left": "the left record", "right": "the right record", "both": "both records", "either": "either record"}
+_WHOSE = {
+    "left": "the left-hand record",
+    "right": "the right-hand record",
+    "both": "both records",
+    "either": "either record",
+}
 _LEADS = {
-    "left": ("this is the left record's best candidate", "the left record has"),
-    "right": ("this is the right record's best candidate", "the right record has"),
+    "left": ("this is the left-hand record's best candidate", "the left-hand record has"),
+    "right": ("this is the right-hand record's best candidate", "the right-hand record has"),
     "both": ("each record is the other's best candidate", "one of the records has"),
     "either": ("one of the records is the other's best candidate", "both records have"),
 }
@@ -42,7 +47,7 @@ def amount(measure: Measure, value: float) -> str:
 def bounds(measure: Measure) -> dict[bool, str]:
     """How each answer relates a value to its threshold."""
     if measure.metric.unit == "yes_no":
-        return {False: "false", True: "true"}
+        return {False: "no", True: "yes"}
     return {False: "more than", True: "at most"} if measure.metric.distance else {False: "less than", True: "at least"}
 
 
@@ -61,6 +66,9 @@ def phrase(question: Question, answer: bool = True) -> str:
 
 def _fill(template: str, measure: Measure, bound: str) -> str:
     if measure.attribute is None:
+        template = template.replace("one side's {subject}", "one record").replace(
+            "each side's {subject}", "each record"
+        )
         template = template.replace("{subject} is {b", "the {subject} is {b").replace(
             "{subject} has", "the {subject} has"
         )
@@ -82,17 +90,15 @@ def _lead_phrase(question: Question, answer: bool) -> str:
 
 
 def _rival_by(measure: Measure) -> str:
-    if measure.weights:
-        return "by the weighted columns"
-    return f"by {measure.metric.rival_by} of {subject(measure) if measure.attribute else 'the whole record'}"
+    return "by " + measure.metric.rival_by.format(subject=subject(measure) if measure.attribute else "the whole record")
 
 
 def noun(measure: Measure) -> str:
     """A measure's name in a sentence."""
     if measure.lead:
         return f"the lead over rivals for {_WHOSE[measure.lead]} ({_rival_by(measure)})"
-    if measure.weights:
-        return "the agreement of the weighted columns"
+    if measure.metric.noun:
+        return measure.metric.noun.format(subject=subject(measure))
     return f"{subject(measure) if measure.attribute else 'the whole record'} ({measure.metric.title})"
 
 
@@ -137,11 +143,8 @@ def weighting(weights: Mapping[str, int]) -> str:
     return ", ".join(f"“{name}” {weight}" for name, weight in weights.items())
 
 
-def legend(weights: Mapping[str, int]) -> str:
-    return (
-        f"The weighted columns are {weighting(weights)}. A column earns its whole weight if the two records agree in "
-        "it, part for a typo, half if it is empty, and nothing if they clearly differ."
-    )
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def capital(text: str) -> str:

@@ -113,7 +113,7 @@ def test_editing(page, bench, workspace):
     assert isinstance(bench().tree.yes, Node)
 
     tab(page, "Always and never")
-    pick(page, "Attribute", "model")
+    pick(page, "Column", "model")
     for _ in range(2):
         click(page, "Add this rule")
     assert [rule.text for rule in bench().expert_rules] == ["No match if “model” is different."] * 2

@@ -3,11 +3,13 @@ import numpy as np
 from engine import diagnosis, explaining
 from engine.decisions import decide
 from engine.labels import Labels
-from engine.measures.registry import parse_measure
-from engine.pairs import Pairs
+from engine.measures.registry import parse_measure, weighted
+from engine.measures.scorer import Scorer
+from engine.pairs import NO_PAIRS, Pairs
+from engine.records import line_up
 from engine.rules import editing
 from engine.rules.tree import Node, Question
-from tests.engine.makers import sample
+from tests.engine.makers import attribute, rule_set_of, sample, table
 
 LETTERS = parse_measure("rare_letters")
 
@@ -27,6 +29,15 @@ def test_why_gives_the_value_the_threshold_and_the_reversal_for_any_two_records(
     assert (
         why.reversal.startswith("Rule 1 would say match if") and f"were 60% rather than {reading.value}" in why.reversal
     )
+
+
+def test_why_shows_what_each_weighted_column_earns():
+    left, right = table(id=["1"], a=["martha"], b=["x"]), table(id=["2", "3"], a=["marthe", "joe"], b=[None, "y"])
+    records = line_up(left, right, [attribute("a"), attribute("b")])
+    rule_set = rule_set_of(Node(Question(weighted({"a": 3, "b": 2}), 0.5), "match", "no_match"))
+    why = explaining.explain(rule_set, Scorer(records, NO_PAIRS), Pairs.of([0], [2]))
+    assert why.earned == "The weighted columns earn: “a” 2 of 3, “b” 1 of 2 (empty)."
+    assert why.reversal.endswith("were under 50% rather than 60%.")
 
 
 def test_why_agrees_with_the_decisions():

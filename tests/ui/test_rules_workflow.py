@@ -2,13 +2,14 @@ from dataclasses import replace
 
 import pytest
 
+from engine.decisions import decide, strength
 from engine.errors import KatmatchError
 from engine.rules import editing
 from engine.rules.files import from_json, is_signed, to_json
 from engine.rules.tree import nodes
 from store import versions
 from tests.conftest import EXPERT, SAMPLES, label_truthfully, true_pairs
-from ui.workflow import approving, checking, labelling, results, rules
+from ui.workflow import approving, checking, exporting, labelling, results, rules
 from ui.workflow.label_book import label_book
 
 
@@ -90,3 +91,34 @@ def test_a_bad_import_leaves_the_rules_alone(desk):
     with pytest.raises(KatmatchError, match="no column “headline”"):
         rules.import_rules(desk, {"rules.json": renamed.encode()})
     assert versions.head(desk.project) == before
+
+
+def test_the_left_table_comes_back_whole_and_in_order_with_its_matches(desk, workspace):
+    outcome, left = results.outcome(workspace, desk.version.rule_set), workspace.records.tables[0]
+    table = results.looked_up(outcome)
+    assert table["id"].unique(maintain_order=True).to_list() == left.ids.to_list()
+    matched = table.drop_nulls("rule").select("id", "matched id", "rule")
+    assert sorted(matched.rows()) == sorted(outcome.matches.frame(workspace.records).rows())
+    assert table["matched id"].null_count() == len(results.unmatched(outcome, 0)) > 0
+
+
+def test_clusters_come_with_each_records_own_values(desk, workspace):
+    table = results.cluster_table(results.outcome(workspace, desk.version.rule_set))
+    for side, own in zip(("left", "right"), workspace.records.tables, strict=True):
+        assert table.filter(table=side).select(own.cells.columns).equals(own.cells)
+
+
+def test_an_unmatched_records_closest_candidate_comes_first(desk, workspace):
+    outcome = results.outcome(workspace, desk.version.rule_set)
+    closest = results.closest(outcome, position := int(results.unmatched(outcome, 0)[0]))
+    likeness = strength(workspace.scorer, closest)
+    assert set(closest.a) == {position} and likeness[0] == likeness.max() > likeness[-1]
+
+
+def test_a_few_checks_are_given_as_counts_and_called_too_few(desk, workspace):
+    checking.draw_more(workspace, EXPERT, desk.version, 10)
+    drawn, rule_set = checking.waiting(workspace), desk.version.rule_set
+    labelling.record(workspace, EXPERT, drawn[:1], ["match"], "check")
+    rule = rule_set.rules[decide(rule_set, workspace.scorer, drawn[:1]).rule[0]]
+    said = exporting.checked(rule, checking.figures(workspace, rule_set))
+    assert said == f"Checked: {int(rule.verdict == 'match')} of 1 right, too few to tell."

@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 import streamlit as st
 
-from engine.choices import ChoiceNeeded
+from engine.choices import ChoiceNeeded, quoted
 from engine.tables import Table
 from store.project import Project
 from ui.screens.hif_panel import hif_panel
@@ -92,12 +92,12 @@ def _table(visit: Visit, project: Project, side: Side) -> None:
 
 
 def _profile(table: Table) -> None:
-    rows = [(p.name, _type(p.type), p.fill_rate, p.distinct, p.example[:80]) for p in table.profiles]
+    rows = [(p.name, _type(p.type), int(p.fill_rate * 100) / 100, p.distinct, p.example[:80]) for p in table.profiles]
     st.dataframe(
         pl.DataFrame(rows, ["Column", "Holds", "Filled", "Distinct", "Example"], orient="row"),
         hide_index=True,
         column_config={
-            "Filled": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, width=110)
+            "Filled": st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, width=100)
         },
     )
 
@@ -156,13 +156,15 @@ def _next_step(visit: Visit, project: Project, setup: Setup, workspace: Workspac
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
         if workspace:
-            notice(workspace.scorer.summary, "good")
+            advice = " Candidates are the pairs alike enough to compare. You will label about 100."
+            notice(workspace.scorer.summary + advice * bool(len(workspace.scorer.candidates)), "good")
             link("Label", "Label pairs")
             return
         if job:
             notice(f"Finding candidates did not finish. {job.message}", "warning")
         else:
-            notice("Check the id column and what is compared, below. Then go on.")
+            left_out = f" Not compared: {quoted(unused)}." if (unused := data.unpaired(project, setup)) else ""
+            notice(f"Check the id column and what is compared, below. Then go on.{left_out}")
         label = "Find pairs to link" if setup.right else "Find possible duplicates"
         st.button(label, type="primary", on_click=act(start_preparing, project, visit.user, setup))
 
@@ -170,7 +172,7 @@ def _next_step(visit: Visit, project: Project, setup: Setup, workspace: Workspac
 def _lonely(workspace: Workspace) -> None:
     records, lonely = workspace.records, workspace.scorer.lonely
     if len(lonely):
-        with st.expander(f"{len(lonely):,} records have no candidate, so they cannot match"):
+        with st.expander(f"Records with no candidate, which cannot match ({len(lonely):,})"):
             for side, own in enumerate((lonely[lonely < records.left_count], lonely[lonely >= records.left_count])):
                 if len(own):
                     text(records.tables[side].name)

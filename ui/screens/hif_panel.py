@@ -19,15 +19,15 @@ from ui.workflow.workspace import Workspace
 
 
 def hif_panel(visit: Visit, project: Project, workspace: Workspace | None) -> None:
-    st.header("Meaning")
+    st.header("Meaning (optional)")
     key = showing("hif-wanted", hif_wanted(project))
     wanted = st.checkbox(
         "Learn what the values mean, so that rules can see past synonyms and values in the wrong column",
         key=key,
         on_change=on_value(key, lambda value: hif.want_hif(project, visit.user, value)),
-        help="HIF, Heterogeneous Information Fusion. It needs no labels and trains on this machine. Its first use "
-        "downloads word embeddings from Hugging Face (90 MB, or 480 MB for scripts other than Latin).",
+        help="The method is called HIF, Heterogeneous Information Fusion. It needs no labels.",
     )
+    st.caption("Its first use downloads 90 MB (480 MB for scripts other than Latin). Your tables stay on this machine.")
     if not wanted:
         return
     if workspace is None:

@@ -37,7 +37,9 @@ def show_pair(workspace: Workspace, pair: Pairs, small: bool = False) -> None:
     )
 
 
-def _value(pieces: Marked) -> Markup:
+def _value(pieces: Marked | None) -> Markup:
+    if pieces is None:
+        return Markup()
     shown = Markup().join(Markup("<mark>{}</mark>").format(piece) if differs else piece for piece, differs in pieces)
     return shown or Markup("<i>empty</i>")
 
@@ -60,7 +62,11 @@ def ask(workspace: Workspace, pair: Pairs, purpose: Purpose) -> None:
             )
         st.space("stretch")
         st.button(
-            "Undo", f"undo-{purpose}", on_click=act(_undo, workspace, purpose), icon=":material/undo:", shortcut="Z"
+            "Undo" if purpose == "train" else "Undo answer",
+            f"undo-{purpose}",
+            on_click=act(_undo, workspace, purpose),
+            icon=":material/undo:",
+            shortcut="Z",
         )
     if key is not None:
         with st.container(key="asked"):
@@ -119,5 +125,5 @@ def show_why(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
         '<th>Answer</th></tr>{}</table><p class="km-text km-quiet">{}</p>',
         badge(why.rule),
         rows,
-        why.reversal,
+        f"{why.earned} {why.reversal}",
     )

@@ -37,6 +37,12 @@ def text(words: str, quiet: bool = False) -> None:
     html('<p class="km-text {}">{}</p>', "km-quiet" * quiet, words)
 
 
+def scroll_to(key: str, occasion: str) -> None:
+    """Brings the container with this key into view, once for each `occasion`."""
+    script = f"document.querySelector('.st-key-{key}').scrollIntoView({{behavior: 'instant'}})"
+    st.html(f"<script>{script} // {occasion.encode().hex()}</script>", unsafe_allow_javascript=True)
+
+
 def notice(words: str, tone: Tone = "info") -> None:
     role = "alert" if tone == "error" else "status"
     html('<div class="km-notice {}" role="{}">{}{}</div>', tone, role, _SIGNS[tone], words)
@@ -185,7 +191,7 @@ def table_download(label: str, project: Project, what: str, frame: Callable[[], 
         return table_bytes(frame(), format, spreadsheet_safe=True)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(label, width=220)
+        st.markdown(label, width=250)
         for format, name in zip(get_args(TableFormat), ("CSV", "Excel", "Parquet"), strict=True):
             st.download_button(
                 name,

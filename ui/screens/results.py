@@ -40,6 +40,9 @@ def show() -> None:
         st.metric("Waiting for review", f"{len(outcome.review.pairs):,}")
         for side, name in enumerate(_sides(workspace)):
             st.metric(f"{name} without a match", f"{len(results.unmatched(outcome, side)):,}")
+    with st.container():
+        if overruled := results.overruled(outcome):
+            st.caption(overruled)
     parts: dict[str, Callable[[], None]] = {
         "Matches": lambda: _matches(workspace, outcome),
         "Review": lambda: _review(workspace, outcome),
@@ -100,16 +103,32 @@ def _matches(workspace: Workspace, outcome: Outcome) -> None:
 
 def _review(workspace: Workspace, outcome: Outcome) -> None:
     if not len(outcome.review.pairs):
-        notice("Nothing is waiting. Pairs come here from rules whose verdict is review, and from rejected rules.")
+        notice(
+            "Nothing is waiting. To look at a doubtful rule's pairs here, open it on the Rules page "
+            "and set its verdict to review."
+        )
     rule_set = outcome.decisions.rule_set
     pair_list(workspace, outcome.review.pairs, "review", lambda pair: show_why(workspace, rule_set, pair))
 
 
 def _unmatched(workspace: Workspace, outcome: Outcome) -> None:
+    query = st.text_input("Search", placeholder="An id, or words of the record", icon=":material/search:")
+    found = results.search(workspace.records, query)
     for side, name in enumerate(_sides(workspace)):
         alone = results.unmatched(outcome, side)
-        st.caption(f"{name}: showing {min(len(alone), MOST_ROWS):,} of {len(alone):,}.")
-        st.dataframe(results.cells(workspace.records, side, alone[:MOST_ROWS]), hide_index=True, placeholder="")
+        alone = alone[found[alone]]
+        st.caption(
+            f"{name}: showing {min(len(alone), MOST_ROWS):,} of {len(alone):,}. Tick one to see what came closest."
+        )
+        table = results.cells(workspace.records, side, alone[:MOST_ROWS])
+        chosen = st.dataframe(table, hide_index=True, on_select="rerun", selection_mode="single-row", placeholder="")
+        for row in chosen.selection.rows:
+            closest = results.closest(outcome, int(alone[row]))
+            pair_list(
+                workspace, closest, f"closest-{side}", partial(show_why, workspace, outcome.decisions.rule_set), 1
+            )
+            if not len(closest):
+                notice("No other record is alike enough to compare it with.")
 
 
 def _clusters(visit: Visit, workspace: Workspace, outcome: Outcome) -> None:
@@ -119,7 +138,8 @@ def _clusters(visit: Visit, workspace: Workspace, outcome: Outcome) -> None:
         notice("There are no matches, so every record stands alone.")
         return
     st.caption(
-        f"{len(summary):,} groups of records that are one thing. Large and weak ones are the likeliest to be wrong."
+        f"{summary['size'].sum():,} records form {len(summary):,} groups that are each one thing. "
+        "Large and weak ones are the likeliest to be wrong."
     )
     with st.container(horizontal=True):
         weakest = choose("Order", {False: "Largest first", True: "Weakest first"}, width=180)
@@ -134,15 +154,10 @@ def _clusters(visit: Visit, workspace: Workspace, outcome: Outcome) -> None:
 
 def _downloads(workspace: Workspace, version: Version, outcome: Outcome) -> None:
     project, records = workspace.project, workspace.records
-    with st.container(horizontal=True):
-        rule_downloads(project, version)
-        name = exporting.file_name(project, f"report-{version.id}.html")
-        report = partial(exporting.report, workspace, version)
-        st.download_button(
-            "Download the report", report, name, "text/html", icon=":material/description:", on_click="ignore"
-        )
-    table_download("Matches", project, "matches", lambda: results.match_table(records, outcome.matches))
-    table_download("Clusters", project, "clusters", lambda: outcome.cluster_frame)
+    table_download("Matches, one row a pair", project, "matches", lambda: results.match_table(records, outcome.matches))
+    if records.linking:
+        table_download("The left table, with its matches", project, "left", lambda: results.looked_up(outcome))
+    table_download("Every record, with its cluster", project, "clusters", lambda: results.cluster_table(outcome))
     table_download("Pairs waiting for review", project, "review", lambda: results.match_table(records, outcome.review))
     for side, name in enumerate(_sides(workspace)):
         alone = partial(results.cells, records, side, results.unmatched(outcome, side))
@@ -151,3 +166,10 @@ def _downloads(workspace: Workspace, version: Version, outcome: Outcome) -> None
         "In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe. "
         "Excel and Parquet keep it exactly."
     )
+    with st.container(horizontal=True):
+        rule_downloads(project, version)
+        name = exporting.file_name(project, f"report-{version.id}.html")
+        report = partial(exporting.report, workspace, version)
+        st.download_button(
+            "Download the report", report, name, "text/html", icon=":material/description:", on_click="ignore"
+        )

@@ -15,6 +15,7 @@ from engine.attributes import Attribute, attribute_values
 from engine.candidates import CandidateSettings
 from engine.choices import ChoiceNeeded
 from engine.errors import KatmatchError
+from engine.headers import header_key
 from engine.pairing import make_attributes, pair_columns
 from engine.reading import read_table
 from engine.tables import ReadOptions, Table
@@ -171,6 +172,15 @@ def require_columns(project: Project, left: Upload, right: Upload | None, attrib
         attribute_values(left.read(project), attribute.left)
         if right:
             attribute_values(right.read(project), attribute.right)
+
+
+def unpaired(project: Project, setup: Setup) -> list[str]:
+    """The columns that no attribute reads."""
+    names = []
+    for side, table in enumerate(filter(None, setup.tables(project))):
+        used = {header_key(name) for one in setup.attributes for name in (one.left, one.right)[side]}
+        names += [name for name in table.values.columns if header_key(name) not in used]
+    return names
 
 
 def save_pairing(project: Project, setup: Setup) -> None:

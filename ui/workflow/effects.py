@@ -109,7 +109,7 @@ def split_suggestions(workspace: Workspace, rule_set: RuleSet, rule: Rule) -> di
         for question in suggest_questions(pool, book.training, rule.steps):
             yes = weights @ question.answers(pool.values[pool.measures.index(question.measure)])
             if 0 < yes < weights.sum():
-                suggestions[question] = f"{wording.question(question)} Yes for {yes / weights.sum():.0%}."
+                suggestions[question] = f"{wording.question(question)} ({yes / weights.sum():.0%} of its pairs say yes)"
         return suggestions
 
     return workspace.remember("splits", (rule.conditions, book.revision), suggest)
@@ -120,4 +120,4 @@ def reach(workspace: Workspace, rule_set: RuleSet, verdict: Verdict, steps: Sequ
     values = workspace.scorer.on_candidates([question.measure for question, _ in steps])
     met = holds(steps, values, len(workspace.scorer.candidates))
     other = met & ~workspace.decisions(rule_set).where(verdict)
-    return f"{met.sum():,} pairs meet this, of which {other.sum():,} now have another verdict."
+    return f"That fits {wording.counted(met.sum(), 'pair')}, and would change the verdict of {other.sum():,}."

@@ -8,7 +8,8 @@ import jinja2
 from engine.rules import wording
 from engine.rules.drawing import FILLS, SIGNS
 from engine.rules.files import find_weights
-from engine.rules.model import Estimate, RuleSet
+from engine.rules.glossary import glossary, weights_note
+from engine.rules.model import CheckFigures, Estimate, Rule, RuleSet
 from engine.rules.tree import Node
 from store.project import Project
 from store.versions import Version
@@ -33,12 +34,27 @@ def percent(estimate: Estimate | None) -> str:
     return f"{estimate.value:.0%} ({int(estimate.low * 100 + 1e-6)}–{100 - int(100 - estimate.high * 100 + 1e-6)}%)"
 
 
+def checked(rule: Rule, figures: CheckFigures | None) -> str:
+    """What the check sample says of one rule, or nothing."""
+    if not figures or not (share := figures.rules.get(rule.id)):
+        return ""
+    seen, right = figures.tallies[rule.id]
+    if rule.verdict == "no_match":
+        right, share = seen - right, Estimate(value=1 - share.value, low=1 - share.high, high=1 - share.low)
+    said = f"Checked: {right} of {seen} {'are matches' if rule.verdict == 'review' else 'right'}"
+    return f"{said}, too few to tell." if is_vague(share) else f"{said}, which suggests {percent(share)}."
+
+
+def is_vague(estimate: Estimate | None) -> bool:
+    return estimate is None or estimate.high - estimate.low > 0.4
+
+
 def report(workspace: Workspace, version: Version) -> str:
     """One HTML file that needs nothing else, and holds no record's values."""
     rule_set, book = version.rule_set, label_book(workspace)
     templates = jinja2.Environment(loader=jinja2.PackageLoader("ui.workflow", "."), autoescape=True)
     templates.tests["node"] = lambda tree: isinstance(tree, Node)
-    templates.filters.update(percent=percent, number="{:,}".format, question=wording.question)
+    templates.filters.update(percent=percent, number="{:,}".format, question=wording.question, checked=checked)
     return templates.get_template("report.html").render(
         name=workspace.project.name,
         now=datetime.now(UTC),
@@ -52,6 +68,7 @@ def report(workspace: Workspace, version: Version) -> str:
         training=checking.agreement(workspace, rule_set, book.training),
         test=checking.agreement(workspace, rule_set, book.agreed("test")),
         approvals=rule_set.approvals or list(rules.standing(workspace.project, rule_set).values()),
+        notes=[weights_note(rule_set), *glossary(rule_set)],
         leaves={path: id for id, path in rule_set.paths.items()},
         verdicts=wording.VERDICTS,
         fills=FILLS,

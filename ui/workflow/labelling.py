@@ -146,7 +146,7 @@ def advice(workspace: Workspace) -> tuple[bool, str]:
     change = workspace.remember("change", key, lambda: diagnosis.change(workspace.pool, known))
     said = f"Labels {len(known) - diagnosis.STEP + 1} to {len(known)} changed {change:.1%} of the likely matches. "
     settled = change < diagnosis.SETTLED
-    return settled, said + ("More will add little." if settled else "More still help.")
+    return settled, said + ("More will add little, so you can stop here." if settled else "More still help.")
 
 
 def suspects(workspace: Workspace) -> Pairs:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Bools, Ints
-from engine.decisions import Matches
+from engine.decisions import BY_LABEL, Matches, strength
 from engine.errors import KatmatchError
 from engine.headers import unique_names
 from engine.labels import NO_LABELS
@@ -58,6 +58,43 @@ def _frame(columns: list[pl.Series]) -> pl.DataFrame:
 
 def match_table(records: Records, matches: Matches) -> pl.DataFrame:
     return pair_table(records, matches.pairs, rule=matches.rule)
+
+
+def looked_up(result: Outcome) -> pl.DataFrame:
+    """The left table in its own order, a row for each match of a record, and one for a record without."""
+    records, matches, alone = result.scorer.records, result.matches, unmatched(result, 0)
+    left = np.concatenate([matches.pairs.a, alone])
+    theirs = (
+        cells(records, 1, matches.pairs.b).rename(lambda name: f"matched {name}").hstack([matches.rule.alias("rule")])
+    )
+    theirs = pl.concat([theirs, theirs.clear(len(alone))])
+    return _frame([*cells(records, 0, left), *theirs])[np.argsort(records.rows[left], kind="stable")]
+
+
+def cluster_table(result: Outcome) -> pl.DataFrame:
+    """`table,id,cluster`, and then each record's own columns."""
+    tables = result.scorer.records.tables
+    own = pl.concat(
+        [table.cells[:, [n != table.id_column for n in table.cells.columns]] for table in tables], how="diagonal"
+    )
+    return _frame([*result.cluster_frame, *own])
+
+
+def overruled(result: Outcome) -> str:
+    """Why there are more or fewer matches than the rules give, or nothing."""
+    by_rules, added = int(result.decisions.where("match").sum()), int((result.matches.rule == BY_LABEL).sum())
+    dropped = by_rules + added - len(result.matches.pairs)
+    why = "labels" if result.decisions.rule_set.linkage == "many_to_many" else "labels and the limit on partners"
+    return f"The rules match {by_rules:,}. People's {why} add {added:,} and take away {dropped:,}." * bool(
+        added or dropped
+    )
+
+
+def closest(result: Outcome, position: int) -> Pairs:
+    """A record's candidates, the most similar first."""
+    candidates = result.scorer.candidates
+    own = candidates[(candidates.a == position) | (candidates.b == position)]
+    return own[np.argsort(-strength(result.scorer, own), kind="stable")]
 
 
 def search(records: Records, query: str) -> Bools:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import accumulate
 
 from engine.headers import find_column
 from engine.pairs import Pairs
@@ -17,7 +18,8 @@ Marked = list[tuple[str, bool]]
 @dataclass(frozen=True)
 class SideBySide:
     headings: tuple[str, str]
-    rows: list[tuple[str, Marked, Marked]]
+    rows: list[tuple[str, Marked | None, Marked | None]]
+    """None where a table has no such column."""
 
 
 def side_by_side(records: Records, pair: Pairs, brief: bool = False) -> SideBySide:
@@ -29,9 +31,9 @@ def side_by_side(records: Records, pair: Pairs, brief: bool = False) -> SideBySi
         {name: value for name, value in row.items() if name != table.id_column}
         for row, table in zip(cells, tables, strict=True)
     ]
-    rows = []
+    rows: list[tuple[str, Marked | None, Marked | None]] = []
     longest = LONGEST_BRIEF if brief else LONGEST_SHOWN
-    words = [set(_keys(_pieces(" ".join(_short(v or "", 10 * LONGEST_SHOWN) for v in row.values())))) for row in rest]
+    words = [_keys(_pieces(" ".join(_short(v or "", 10 * LONGEST_SHOWN) for v in row.values()))) for row in rest]
     for attribute in records.attributes:
         texts = []
         for side, wanted in enumerate((attribute.left, attribute.right)):
@@ -42,19 +44,32 @@ def side_by_side(records: Records, pair: Pairs, brief: bool = False) -> SideBySi
             left, right = (_marked(_short(texts[i], longest), words[1 - i] if texts[1 - i] else None) for i in (0, 1))
             rows.append((attribute.name, left, right))
     for name in (rest[0] | rest[1]) if not brief else ():
-        left, right = ([(_short(row[name], longest), False)] if row.get(name) else [] for row in rest)
-        if left or right:
-            rows.append((f"{name} (not compared)", left, right))
+        own = [[(_short(row[name], longest), False)] if row.get(name) else [] for row in rest]
+        if any(own):
+            rows.append(
+                (f"{name} (not compared)", own[0] if name in rest[0] else None, own[1] if name in rest[1] else None)
+            )
     one, other = (f"{table.name}: {records.ids[at]}" for table, at in zip(tables, places, strict=True))
     return SideBySide((one, other), rows)
 
 
-def _marked(value: str, theirs: set[str] | None) -> Marked:
+def _marked(value: str, theirs: list[str] | None) -> Marked:
     """A word differs if the other record lacks it. Beside an empty value, nothing is marked."""
-    pieces = _pieces(value)
+    pieces, known = _pieces(value), set(theirs or ())
+    keys = _keys(pieces)
+    # A phone number or a code is the same however it is spaced.
+    joined = "".join(keys)
+    respaced = any(map(str.isdigit, joined)) and joined in _runs(theirs or [])
     return [
-        (piece, bool(key and theirs and key not in theirs)) for piece, key in zip(pieces, _keys(pieces), strict=True)
+        (piece, bool(key and theirs and not respaced and key not in known))
+        for piece, key in zip(pieces, keys, strict=True)
     ]
+
+
+def _runs(keys: list[str]) -> set[str]:
+    """Every run of up to five words, without its spaces."""
+    words = list(filter(None, keys))
+    return {run for start in range(len(words)) for run in accumulate(words[start : start + 5])}
 
 
 def _pieces(value: str) -> list[str]:

@@ -8,6 +8,7 @@ from engine.measures.registry import parse_measure, weighted
 from engine.rules import editing
 from engine.rules.differences import differences
 from engine.rules.files import from_json, to_json
+from engine.rules.glossary import weights_note
 from engine.rules.tree import Node, Question
 from tests.engine.makers import rule_set_of, sample
 
@@ -32,11 +33,11 @@ def test_only_allowed_columns_are_weighed_and_never_just_two():
     assert weighted_measures(guide, allowed[:2]) == []
 
 
-def test_new_weights_reach_every_question_and_are_one_difference():
+def test_new_weights_reach_every_question_and_are_the_only_difference():
     old = asking({"a": 5, "b": 2})
     new = editing.set_weights(old, {"a": 0, "b": 3})
-    assert from_json(to_json(new), "rules") == asking({"b": 3}) and "“b” 3" in new.legend
-    assert differences(old, new) == ["The weights went from “a” 5, “b” 2 to “b” 3."]
+    assert from_json(to_json(new), "rules") == asking({"b": 3}) and "“b” 3" in weights_note(new)
+    assert differences(old, new) == ["The weight of “a” went from 5 to 0.", "The weight of “b” went from 2 to 3."]
     assert not {old.rule_digest(rule) for rule in old.rules} & {new.rule_digest(rule) for rule in new.rules}
     with pytest.raises(KatmatchError, match="above 0"):
         editing.set_weights(old, {"a": 0})

@@ -107,7 +107,9 @@ def test_an_edit_changes_only_the_digests_of_the_rules_below_it():
         False,
         True,
     ]
-    assert differences(old, new) == ["The threshold for “b” (difference in percent) went from 10% to 30%."]
+    assert differences(old, new) == [
+        "In rules 1, 2: the threshold for “b” (difference in percent) went from 10% to 30%."
+    ]
 
 
 @given(trees, trees)

@@ -43,7 +43,7 @@ def show_basis(opinion: SecondOpinion, busy: bool) -> None:
     with st.container():
         if card.guessed:
             notice(
-                "The two opinions are not independent: KAER and the rules both learned from the guide's guesses, "
+                "The two opinions are not independent: KAER and the rules both learned from Katmatch's guesses, "
                 "so they can share a mistake. Trust their disagreements more than their agreement."
             )
 
@@ -72,7 +72,7 @@ def _held_out(held: HeldOut) -> None:
     rows = [(name, percent(one.precision), percent(one.recall), percent(one.f1)) for name, one in both]
     _table(("", "Right (precision)", "Found (recall)", "Both in one (F1)"), rows)
     text(held.comparison.conclusion)
-    notes = "Brackets give 95% intervals. A pair sent to review counts as no match."
+    notes = "The truth very likely lies in the brackets (95% intervals). A pair sent to review counts as no match."
     if held.name == "check sample":
         notes += " The percentages estimate all candidates, so each checked pair weighs as many as it stands for."
     if held.trained_on:

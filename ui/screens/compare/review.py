@@ -8,7 +8,7 @@ from ui.screens.pair_view import pair_list, show_why
 from ui.screens.parts import choose, html, notice, text
 from ui.workflow.kaer.comparing import Reading, SecondOpinion
 
-_TAUGHT = {"label": "It learned from this pair's label.", "guess": "It learned from the guide's guess on this pair."}
+_TAUGHT = {"label": "It learned from this pair's label.", "guess": "It learned from Katmatch's guess on this pair."}
 
 
 def show(opinion: SecondOpinion) -> None:

@@ -16,8 +16,8 @@ from ui.workflow.kaer.choices import Choices, Survey
 from ui.workflow.workspace import Workspace
 
 _WARM_STARTS = {
-    "guide": "Pairs that the guide is sure of (for few labels)",
-    "copies": "Altered copies of records (independent of the rules)",
+    "guide": "Pairs that Katmatch is sure of (best)",
+    "copies": "Altered copies (independent of the rules)",
     "both": "Both of those",
     "none": "Nothing else (needs many labels)",
 }
@@ -32,8 +32,9 @@ _NO_TYPE = "(no type)"
 def show(workspace: Workspace, busy: bool) -> None:
     user, project = session.current().user, workspace.project
     st.markdown(
-        "**KAER** is a language model that reads two records whole and says whether they match. It cannot explain "
-        "itself and decides nothing, but where it disagrees with the rules, one of them is wrong."
+        "This step is optional: it gets a second opinion on your rules. **KAER** is a language model that reads two "
+        "records whole and says whether they match. It cannot explain itself and decides nothing, but where it "
+        "disagrees with the rules, one of them is wrong."
     )
     found = choices.survey(workspace)
     if found is None:

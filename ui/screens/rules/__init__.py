@@ -95,4 +95,6 @@ def _summary(bench: Bench) -> None:
     elif figures:
         st.caption("Next: adjust the rules if these figures are not good enough, then sign them under “Approve”.")
     else:
-        st.caption("Next: read the rules, then find out how good they are under “Check”.")
+        st.caption(
+            "Next: read the rules, then find out how good they are under “Check”. The matches are on the Results page."
+        )

@@ -5,9 +5,10 @@ from functools import partial
 import streamlit as st
 
 from engine.rules.files import to_json
+from engine.rules.glossary import glossary, weights_note
 from store.project import Project
 from store.versions import Version
-from ui.screens.parts import link, notice, on_value, text
+from ui.screens.parts import link, notice, on_value, scroll_to, text
 from ui.screens.rules.bench import Bench
 from ui.screens.rules.overview import rule_notes, show_rule
 from ui.workflow import approving, checking, exporting
@@ -21,15 +22,16 @@ def show(bench: Bench) -> None:
             "It will never change: an edit starts a new draft.",
             "good",
         )
-        with st.container(horizontal=True):
+        with st.container(horizontal=True, key="approved"):
+            scroll_to("approved", str(version.id))
             rule_downloads(bench.workspace.project, version)
             link("Results", "See the results")
     elif bench.locked:
         notice("Only an expert can approve rules.")
     else:
         st.markdown("Approve or reject each rule, then the set. A rejected rule's pairs go to review.")
-    if bench.rule_set.legend:
-        text(bench.rule_set.legend)
+    for note in filter(None, [weights_note(bench.rule_set), *glossary(bench.rule_set)]):
+        text(note, quiet=True)
     notes = rule_notes(bench)
     for rule in bench.rule_set.rules:
         with st.container(border=True, horizontal=True, wrap=False, key=f"judge-{rule.id}"):
@@ -47,8 +49,10 @@ def show(bench: Bench) -> None:
                             st.form_submit_button(label, on_click=on_value(key, partial(judge, bench.desk, rule.id)))
     if not approved and not bench.locked:
         with st.form("approve-set", enter_to_submit=False):
-            if checking.figures(bench.workspace, bench.rule_set) is None:
-                st.caption("No check sample has been labelled, so the record will not say how good these rules are.")
+            if (figures := checking.figures(bench.workspace, bench.rule_set)) is None:
+                notice("No check sample has been labelled, so nobody knows yet how good these rules are.", "warning")
+            elif exporting.is_vague(figures.precision):
+                notice("Too few pairs are checked to tell how good these rules are. Check more first.", "warning")
             st.text_input("Comment on the whole set", key="comment")
             text(
                 f"You sign as {bench.visit.user.name}. This also approves the rules that are not yet judged.",

@@ -7,7 +7,7 @@ from ui.screens.pair_view import ask
 from ui.screens.parts import act, notice, text, upload_box
 from ui.screens.rules.bench import Bench
 from ui.workflow import checking, labelling
-from ui.workflow.exporting import percent
+from ui.workflow.exporting import is_vague, percent
 from ui.workflow.label_book import label_book
 
 
@@ -30,7 +30,7 @@ def show(bench: Bench) -> None:
                 count = st.number_input("Pairs to check", 10, 2000, 100, 10, width=170)
                 st.button(
                     "Draw the pairs",
-                    type="primary",
+                    type="secondary" if len(labelling.check_pairs(workspace)) else "primary",
                     on_click=act(checking.draw_more, workspace, user, bench.version, count),
                 )
     with side, st.container(border=True):
@@ -43,6 +43,8 @@ def _figures(bench: Bench) -> None:
     st.metric("Checked", figures.checked if figures else 0)
     if figures is None:
         return
+    if is_vague(figures.precision):
+        notice("Too few are checked to tell yet.", "warning")
     text(f"{percent(figures.precision)} of the matches are right.")
     text(f"{percent(figures.recall)} of the true matches among the candidates are found.")
     more, points = more_checks(figures), round(WANTED_WIDTH * 50)
@@ -51,7 +53,10 @@ def _figures(bench: Bench) -> None:
         if more
         else f"Both are within ±{points} points."
     )
-    st.caption(f"Brackets give 95% intervals. {advice} Each rule's own figure is under “Tree and rules”.")
+    st.caption(
+        f"The truth very likely lies in the brackets (95% intervals). {advice} "
+        "Each rule's own figure is under “Tree and rules”."
+    )
     if figures.tuned:
         notice(
             "The rules have changed since the sample was drawn. The figures are for the rules as they are now, "

@@ -6,14 +6,15 @@ from markupsafe import Markup
 from engine import explaining
 from engine.rules import editing, wording
 from engine.rules.drawing import draw, is_large
-from engine.rules.model import Estimate, Rule
+from engine.rules.glossary import glossary
+from engine.rules.model import Rule
 from engine.rules.tree import Node, walk
 from ui.screens.pair_view import badge, pair_list, show_why
-from ui.screens.parts import act, choose, html, on_value, showing
+from ui.screens.parts import act, choose, html, on_value, scroll_to, showing, text
 from ui.screens.rules import changes, thresholds, weights
 from ui.screens.rules.bench import Bench
 from ui.workflow import checking, effects
-from ui.workflow.exporting import percent
+from ui.workflow.exporting import checked
 from ui.workflow.rules import standing
 
 MOST_SHOWN = 32
@@ -29,7 +30,8 @@ def show(bench: Bench) -> None:
         source = draw(rule_set, bench.decisions.counts, lit)
         st.graphviz_chart(source, alt="The rules as a tree", width="stretch" if len(rule_set.rules) > 3 else "content")
     rules.caption(
-        f"{len(rule_set.rules)} rules. Every pair gets exactly one. Open a rule to see examples or to change it."
+        f"{wording.counted(len(rule_set.rules), 'rule')}. Every pair gets exactly one. "
+        "Open a rule to see examples or to change it."
     )
     with rules, st.container(height=560 if len(rule_set.rules) > 3 else "content", border=False, gap="xsmall"):
         notes = rule_notes(bench)
@@ -43,6 +45,11 @@ def show(bench: Bench) -> None:
                     size="small",
                     on_click=act(setattr, bench.visit, "lit_rule", choice),
                 )
+    with st.container():
+        if notes_on_words := glossary(rule_set):
+            with st.expander("What the words in these rules mean"):
+                for note in notes_on_words:
+                    text(note)
     with st.container():
         for rule in rule_set.rules:
             if rule.id == lit:
@@ -67,17 +74,11 @@ def rule_notes(bench: Bench) -> dict[str, str]:
     idle, counts = explaining.idle_rules(bench.decisions, workspace.scorer_for(rule_set)), bench.decisions.counts
     notes = {}
     for rule in rule_set.rules:
-        parts = [f"⚠ {idle[rule.id]}" if rule.id in idle else f"Decides {counts[rule.id]:,} pairs."]
-        if figures and (share := figures.rules.get(rule.id)):
-            right = (
-                Estimate(value=1 - share.value, low=1 - share.high, high=1 - share.low)
-                if rule.verdict == "no_match"
-                else share
-            )
-            parts.append(f"Checked: {percent(right)} {'are matches' if rule.verdict == 'review' else 'right'}.")
+        decides = f"Decides {wording.counted(counts[rule.id], 'pair')}."
+        parts = [f"⚠ {idle[rule.id]}" if rule.id in idle else decides, checked(rule, figures)]
         if signed := judged.get(rule.id):
             parts.append(f"{signed.decision.capitalize()} by {signed.by}. {signed.comment}")
-        notes[rule.id] = " ".join(parts)
+        notes[rule.id] = " ".join(filter(None, parts))
     return notes
 
 
@@ -93,6 +94,7 @@ def _opened(bench: Bench, rule: Rule) -> None:
     workspace, rule_set = bench.workspace, bench.rule_set
     with st.container(border=True, key="opened"):
         st.header(f"Rule {rule.id}")
+        scroll_to("opened", rule.id)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             key = showing(f"verdict-{rule.id}", rule.verdict)
             changed = on_value(key, lambda verdict: bench.edit(editing.set_verdict, rule.id, verdict))

@@ -52,17 +52,29 @@ def _condition(bench: Bench, number: int) -> Step:
     measures = sorted(bench.workspace.pool.measures, key=lambda one: one.metric.effort + bool(one.lead))
     with st.container(horizontal=True, key=f"condition-{number}"):
         attributes = {one.name: one.name for one in bench.rule_set.attributes} | {"": "Whole record"}
-        attribute = choose("Attribute", attributes, key=f"attribute-{number}", width=200)
+        attribute = choose("Column", attributes, key=f"attribute-{number}", width=200)
         offered = {one.name: one for one in measures if (one.attribute or "") == attribute}
         titles = {name: wording.title(one).removeprefix(f"{attributes[attribute]}: ") for name, one in offered.items()}
-        measure = offered[choose("Measure", titles, key=f"own-measure-{number}-{attribute}")]
+        measure = offered[choose("Compare by", titles, key=f"own-measure-{number}-{attribute}")]
         key = f"{number}-{measure.name}"
-        answer = choose("Is", wording.bounds(measure), key=f"bound-{key}", width=150)
+        answer = choose(
+            "Answer" if measure.metric.unit == "yes_no" else "Is",
+            wording.bounds(measure),
+            key=f"bound-{key}",
+            width=150,
+        )
         stops = {
             stop: wording.amount(measure, stop) for stop in effects.stops(bench.workspace, bench.rule_set, measure)
         }
         threshold = next(iter(stops))
-        if measure.metric.unit != "yes_no":
+        if measure.metric.unit in ("count", "amount"):
+            middle, step = list(stops)[len(stops) // 2], 1.0 if measure.metric.unit == "count" else 0.1
+            threshold = st.number_input(
+                "Threshold", 0.0, 1e15, max(middle, 0.0), step, "%g", key=f"stop-{key}", width=150
+            )
+        elif measure.metric.unit != "yes_no":
             threshold = choose("Threshold", stops, index=len(stops) // 2, key=f"stop-{key}", width=150)
-        holds = choose("If missing", {False: "does not apply", True: "applies"}, key=f"lacking-{key}", width=170)
+        holds = choose(
+            "If it is empty", {False: "skip this rule", True: "count it as met"}, key=f"lacking-{key}", width=170
+        )
     return Question(measure, threshold, missing=holds == answer), answer

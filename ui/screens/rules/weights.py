@@ -4,6 +4,7 @@ import streamlit as st
 
 from engine.measures.registry import HEAVIEST_ALLOWED
 from engine.rules import editing
+from engine.rules.glossary import weights_note
 from ui.screens.parts import act, text
 from ui.screens.rules.bench import Bench
 
@@ -18,7 +19,7 @@ def show(bench: Bench) -> None:
         bench.edit(editing.set_weights, {name: st.session_state[key] for name, key in keys.items()})
 
     with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center", key="weights"):
-        text(rule_set.legend)
+        text(weights_note(rule_set))
         menu = st.popover("Change the weights", key="change-weights", on_change="rerun", disabled=bench.locked)
         if menu.open:
             with menu, st.form("weights-form", border=False):
