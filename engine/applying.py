@@ -46,6 +46,16 @@ def scorer_for(
     return scorer.with_hif(model) if model else scorer
 
 
+def emptied(records: Records) -> list[str]:
+    """A sentence for each compared column that a table leaves empty."""
+    return [
+        f"{table.name} has shifted: it has no values in “{attribute.name}”, which the rules compare."
+        for table, span in zip(records.tables, records.spans, strict=False)
+        for attribute, values in zip(records.attributes, records.values, strict=True)
+        if not values[span].count()
+    ]
+
+
 def decide_listed(rule_set: RuleSet, scorer: Scorer, ids: pl.DataFrame, source: str) -> pl.DataFrame:
     """`left_id,right_id,rule,match` for exactly the listed pairs, candidates or not."""
     decisions = decide(rule_set, scorer, locate_pairs(ids, scorer.records, source))

@@ -150,7 +150,7 @@ def idle_rules(decisions: Decisions, scorer: Scorer) -> dict[str, str]:
             shadow = (
                 f"It is shadowed: rule {', '.join(rules[place].id for place in takers)} decides all its pairs first."
             )
-            idle[rule.id] = shadow if len(takers) else "It never fires: no candidate meets its conditions."
+            idle[rule.id] = shadow if len(takers) else "It never fires in these tables, though it may in others."
     return idle
 
 

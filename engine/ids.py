@@ -6,7 +6,8 @@ import shlex
 import polars as pl
 
 from engine.choices import Choice, ChoiceNeeded, quoted
-from engine.headers import header_key, header_words, is_meaningless, meaning
+from engine.errors import KatmatchError
+from engine.headers import find_column, header_key, header_words, is_meaningless, meaning
 from engine.values.dates import is_dates, names_dates
 from engine.values.text import sample, share
 
@@ -43,6 +44,13 @@ def find_id_column(columns: dict[str, pl.Series]) -> str | None:
     return counters[0] if counters else None
 
 
+def chosen_id_column(table: str, wanted: str, cells: pl.DataFrame) -> str:
+    try:
+        return find_column(cells.columns, wanted, table, "which should hold its ids")
+    except KatmatchError as error:
+        raise ChoiceNeeded(str(error), _other_ids({one.name: one.alias("") for one in cells})) from None
+
+
 def is_bookkeeping(header: str, column: pl.Series) -> bool:
     """Whether a column is an id or a row counter, whichever column serves as the id."""
     return bool(_ID.fullmatch(header_key(header))) or _counts_rows(header, column)
@@ -58,11 +66,15 @@ def check_ids(table: str, id_column: str, columns: dict[str, pl.Series]) -> None
     else:
         repeated = ids.filter(ids.is_duplicated()).unique(maintain_order=True)
         problem = f"“{id_column}” repeats the ids {quoted(repeated.to_list(), 5)}"
-    others = [header for header, column in columns.items() if _is_codes(header, column) and _identifies(column)]
     raise ChoiceNeeded(
         f"In {table}, {problem}. Give each record an id of its own, choose another id column, or number the rows.",
-        (NUMBER_ROWS, *(Choice(f"Use “{h}”", "id_column", h, f"--id {shlex.quote(h)}") for h in others[:5])),
+        _other_ids(columns),
     )
+
+
+def _other_ids(columns: dict[str, pl.Series]) -> tuple[Choice, ...]:
+    others = [header for header, column in columns.items() if _identifies(column) and _is_codes(header, column)]
+    return NUMBER_ROWS, *(Choice(f"Use “{h}”", "id_column", h, f"--id {shlex.quote(h)}") for h in others[:5])
 
 
 def _identifies(column: pl.Series) -> bool:

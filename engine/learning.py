@@ -1,7 +1,7 @@
 """From a pool and labels to a draft rule set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def learn_rules(pool: Pool, labels: Labels, options: LearnOptions = LearnOptions
         rules=tree_rules(tree),
         linkage=options.linkage,
         attributes=records.attributes,
-        reading=tuple(replace(table.options, encoding=None) for table in records.tables),
+        reading=tuple(table.lasting_options for table in records.tables),
         candidates=settings_for(records),
         learning=Learning(
             method=options.method,

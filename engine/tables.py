@@ -9,8 +9,8 @@ import polars as pl
 
 from engine.choices import Choice, quoted
 from engine.errors import KatmatchError
-from engine.headers import find_column, unique_names
-from engine.ids import check_ids, find_id_column, is_bookkeeping
+from engine.headers import unique_names
+from engine.ids import check_ids, chosen_id_column, find_id_column, is_bookkeeping
 from engine.values import clean_columns
 from engine.values.types import AttributeType, value_type
 
@@ -63,6 +63,11 @@ class Table:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def lasting_options(self) -> ReadOptions:
+        """How to read the next export. It may have another encoding, but must not lose its ids unnoticed."""
+        return replace(self.options, id_column=self.id_column, encoding=None)
+
     @cached_property
     def profiles(self) -> tuple[ColumnProfile, ...]:
         """One for each column of `values`."""
@@ -86,7 +91,7 @@ def make_table(
 
     id_column = None if options.number_rows else options.id_column
     if id_column is not None:
-        id_column = find_column(cells.columns, id_column, name, "which was chosen as the id")
+        id_column = chosen_id_column(name, id_column, cells)
     elif not options.number_rows:
         id_column = find_id_column(columns)
     if id_column is not None:

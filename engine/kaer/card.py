@@ -36,7 +36,7 @@ class Card(BaseModel):
 
     @property
     def summary(self) -> str:
-        sources = (self.labels, "labels"), (self.guessed, "of the guide's guesses"), (self.copies, "altered copies")
+        sources = (self.labels, "labels"), (self.guessed, "of Katmatch's guesses"), (self.copies, "altered copies")
         return f"It learned from {' and '.join(f'{count:,} {what}' for count, what in sources if count)}."
 
     def require_tables(self, count: int) -> None:

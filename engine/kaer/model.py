@@ -1,7 +1,7 @@
 """Trains, saves, loads and asks KAER: records and labels in, probabilities out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -83,7 +83,7 @@ def train_kaer(
         settings=matcher.settings,
         knowledge=augmenter.knowledge,
         attributes=records.attributes,
-        reading=tuple(replace(table.options, encoding=None) for table in records.tables),
+        reading=tuple(table.lasting_options for table in records.tables),
         labels=len(syllabus.labels),
         guessed=len(syllabus.guessed),
         copies=2 * len(syllabus.lookalikes),

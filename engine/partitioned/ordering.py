@@ -8,8 +8,7 @@ import polars as pl
 
 from engine.arrays import Ints
 from engine.errors import KatmatchError
-from engine.headers import find_column
-from engine.ids import find_id_column
+from engine.ids import chosen_id_column, find_id_column
 from engine.partitioned.job import Job
 from engine.reading import limits
 from engine.reading.layout import Sheet
@@ -70,7 +69,7 @@ def survey(name: str, path: Path, options: ReadOptions, side: int, part_rows: in
         return replace(source, options=replace(options, id_column=None))
     cells = source.read(max(pieces, key=lambda piece: piece.rows), 50_000).cells
     found = options.id_column or find_id_column({one.name: one.alias("") for one in cells if one.count()})
-    found = found and find_column(cells.columns, found, name, "which was chosen as the id")
+    found = found and chosen_id_column(name, found, cells)
     return replace(source, options=replace(options, id_column=found, number_rows=not found))
 
 

@@ -55,6 +55,8 @@ def _read_file(path: Path, name: str, options: ReadOptions, ask: bool) -> Sheet:
             from engine.reading.workbook import read_workbook
 
             return read_workbook(name, path, options.sheet)
+        if content.startswith(b"\x1f\x8b"):
+            raise KatmatchError(f"{name} is compressed with gzip. Unpack it first.")
         lines = 0
         while block := file.read(limits.LINE_BYTES):
             ends = block.count(b"\n") or block.count(b"\r")

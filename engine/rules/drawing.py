@@ -7,7 +7,7 @@ import graphviz
 
 from engine.rules import wording
 from engine.rules.model import Rule, RuleSet
-from engine.rules.tree import Node, Verdict, walk
+from engine.rules.tree import Node, Verdict, depth, walk
 
 # Every box is filled and has dark text, so the picture reads on a light page and on a dark one.
 FILLS: dict[Verdict, str] = {"match": "#c9efd8", "no_match": "#f6dcd9", "review": "#fdeebb"}
@@ -17,7 +17,7 @@ _LINE, _LIT = "#8a94a3", "#2f7de1"
 
 def is_large(rule_set: RuleSet) -> bool:
     """A large tree is drawn sideways, where its width grows with its depth and not with its leaves."""
-    return len(rule_set.rules) > 8
+    return len(rule_set.rules) > 8 or depth(rule_set.tree) > 3
 
 
 def draw(rule_set: RuleSet, counts: Mapping[str, int] | None = None, lit: str | None = None) -> str:

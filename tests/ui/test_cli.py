@@ -91,6 +91,22 @@ def test_apply_says_when_shares_have_shifted(run, approved):
     assert "has shifted" in run("apply", approved, LEFT, "strangers.csv", "--out", "m.csv")
 
 
+def test_strict_stops_before_writing_when_a_compared_column_is_empty(run, approved, tmp_path):
+    assert "right.csv has 700 records" in run("apply", approved, LEFT, RIGHT, "--out", "m.csv", "--strict")
+    before = (tmp_path / "m.csv").read_bytes()
+    read(RIGHT).with_columns(title=None).write_csv("blank.csv")
+    said = run("apply", approved, LEFT, "blank.csv", "--out", "m.csv", "--strict", status=2)
+    assert "blank.csv has shifted: it has no values in" in said and (tmp_path / "m.csv").read_bytes() == before
+
+
+def test_an_export_without_its_ids_is_not_numbered_unasked(run, approved):
+    read(RIGHT).drop("id").write_csv("bare.csv")
+    said = run("apply", approved, LEFT, "bare.csv", "--out", "m.csv", status=2)
+    assert "bare.csv has no column “id”" in said and "--number-rows" in said
+    run("apply", approved, LEFT, "bare.csv", "--out", "m.csv", "--number-rows")
+    assert read("m.csv")["right_id"].cast(int).max() <= 700
+
+
 def test_true_matches_may_cover_more_records_than_the_tables(run):
     read(RIGHT).head(400).write_csv("part.csv")
     assert "30 labels" in run("learn", LEFT, "part.csv", "--simulate", TRUTH, "--budget", 30, "--out", "rules.json")
@@ -121,6 +137,9 @@ LEARN = ["learn", LEFT, RIGHT, "--out", "out", "--labels", "bad.csv"]
         (b"id,colour\n1,red\n", ["apply", "approved.json", LEFT, "bad.csv", "--out", "out"], "no column “title”"),
         (b"", ["apply", "approved.json", LEFT, "--out", "out"], "Give the right table too"),
         (b"kept", ["apply", "approved.json", LEFT, "bad.csv", "--out", "bad.csv"], "would replace"),
+        (b"", ["apply", "approved.json", LEFT, RIGHT, "--out", "-"], "/dev/stdout"),
+        (b"", ["apply", "approved.json", LEFT, RIGHT, "--out", "m.csv.gz"], "does not write .gz"),
+        (b"\x1f\x8b\x08", ["inspect", "bad.csv"], "compressed with gzip"),
     ],
 )
 def test_bad_input_gets_one_message_and_changes_nothing(run, approved, tmp_path, content, arguments, message):

@@ -18,6 +18,7 @@ def apply(
     *,
     out: Annotated[Path, typer.Option(help="Where to write the matches: .csv, .xlsx or .parquet.")],
     draft: Annotated[bool, typer.Option("--draft", help="Run rules that are not approved.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Write nothing if the data has shifted.")] = False,
     pairs: Annotated[Path | None, typer.Option(help="Decide exactly these pairs (left_id,right_id).")] = None,
     clusters: Annotated[Path | None, typer.Option(help="Also write table,id,cluster for every record.")] = None,
     review: Annotated[Path | None, typer.Option(help="Also write the pairs that the rules send to review.")] = None,
@@ -32,26 +33,28 @@ def apply(
 
     Example: katmatch apply rules.json shop.csv supplier.csv --out matches.csv
     """
-    if pairs and (clusters or review or labels):
+    if pairs and (clusters or review or labels or strict):
         raise KatmatchError(
-            "--pairs decides only the listed pairs, so it cannot go with --clusters, --review or --labels."
+            "--pairs decides only the listed pairs, so it cannot go with --clusters, --review, --labels or --strict."
         )
     if scheduler is not None and (pairs or labels):
         raise KatmatchError("--pairs and --labels work on one machine only. Leave them out, or leave out --scheduler.")
     o.check_outputs([out, clusters, review], [rules, left, right, pairs, labels])
+    o.check_table_names([out, clusters, review])
     from engine.applying import decide_listed, require_approval, require_task, scorer_for
     from engine.labels import read_columns
     from engine.rules.files import read_rule_set
-    from ui.workflow.batch_applying import apply_on_cluster, apply_to_tables
+    from ui.workflow.batch_applying import Log, apply_on_cluster, apply_to_tables
     from ui.workflow.last_search import kept_or_found
 
     rule_set = read_rule_set(rules)
     if not draft:
         require_approval(rule_set, rules.name)
     require_task(rule_set, right is not None)
+    log = Log(o.say, strict)
     if scheduler is not None:
         tables = reading.sources(left, right, rule_set.reading)
-        with apply_on_cluster(rule_set, tables, scheduler, out.parent, part_rows, bool(clusters), o.say) as results:
+        with apply_on_cluster(rule_set, tables, scheduler, out.parent, part_rows, bool(clusters), log) as results:
             o.say(f"Wrote {o.write_pages(out, results.matches()):,} matches to {out}.")
             if review:
                 o.write_pages(review, results.review())
@@ -64,7 +67,7 @@ def apply(
         o.write_table(out, decided)
         o.say(f"Wrote {len(decided):,} decided pairs to {out}, of which {decided['match'].sum():,} match.")
         return
-    outcome = apply_to_tables(rule_set, scorer, labels, o.say)
+    outcome = apply_to_tables(rule_set, scorer, labels, log)
     o.say(f"Wrote {o.write_pages(out, outcome.matches.pages(scorer.records)):,} matches to {out}.")
     if review:
         o.write_pages(review, outcome.review.pages(scorer.records))

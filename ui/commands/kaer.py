@@ -125,6 +125,7 @@ def predict(
     from engine.records import line_up
 
     o.check_outputs([out], [left, right, pairs, model / CARD_FILE])
+    o.check_table_names([out])
     card = read_card(model)
     card.require_tables(2 if right else 1)
     tables = reading.tables(left, right, card.reading)

@@ -18,16 +18,27 @@ Right = Annotated[
 ]
 RulesFile = Annotated[Path, typer.Argument(metavar="RULES", help="A rule set's JSON file.")]
 
+_NOT_WRITTEN = (".tsv", ".json", ".jsonl", ".ndjson", ".xls", ".ods", ".pq", ".gz", ".bz2", ".xz", ".zst", ".zip")
+
 
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """Before any work: no output may replace an input or another output, and each needs its folder."""
     taken = [path.resolve() for path in inputs if path]
     for path in filter(None, outputs):
+        if path == Path("-"):
+            raise KatmatchError("“-” is not a file name. To write to standard output, give /dev/stdout.")
         if path.resolve() in taken:
             raise KatmatchError(f"Writing {path} would replace another file of this command. Choose another name.")
         if not path.parent.is_dir():
             raise KatmatchError(f"The folder {path.parent} does not exist. Create it, or choose another.")
         taken.append(path.resolve())
+
+
+def check_table_names(outputs: Sequence[Path | None]) -> None:
+    """A name that promises another format would mislead whatever reads the file next."""
+    for path in filter(None, outputs):
+        if path.suffix.lower() in _NOT_WRITTEN:
+            raise KatmatchError(f"Katmatch does not write {path.suffix} files. Use .csv, .xlsx or .parquet.")
 
 
 def write_table(path: Path, frame: "pl.DataFrame") -> int:

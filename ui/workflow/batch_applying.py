@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from engine.applying import emptied
 from engine.errors import KatmatchError
 from engine.explaining import shifted
 from engine.labels import NO_LABELS, read_labels
@@ -18,15 +20,29 @@ from engine.tables import ReadOptions
 if TYPE_CHECKING:
     from engine.partitioned.results import Results
 
-Say = Callable[[str], None]
+
+@dataclass(frozen=True)
+class Log:
+    say: Callable[[str], None]
+    strict: bool
+    """Whether a shift in the data stops the run."""
+
+    def shifts(self, found: Sequence[str]) -> None:
+        for shift in found:
+            self.say(shift)
+        if found and self.strict:
+            raise KatmatchError("The data has shifted, so --strict wrote nothing. Check the export, then the rules.")
 
 
-def apply_to_tables(rule_set: RuleSet, scorer: Scorer, labels: Path | None, say: Say) -> Outcome:
-    say(scorer.summary)
+def apply_to_tables(rule_set: RuleSet, scorer: Scorer, labels: Path | None, log: Log) -> Outcome:
+    for table in scorer.records.tables:
+        log.say(f"{table.name} has {len(table):,} records.")
+    log.say(scorer.summary)
+    log.shifts(emptied(scorer.records))
     outcome = Outcome(
         decide_sparingly(rule_set, scorer), scorer, read_labels(labels, scorer.records) if labels else NO_LABELS
     )
-    _report(rule_set, outcome.decisions.counts, len(outcome.review.pairs), say)
+    _report(rule_set, outcome.decisions.counts, len(outcome.review.pairs), log)
     return outcome
 
 
@@ -38,7 +54,7 @@ def apply_on_cluster(
     folder: Path,
     part_rows: int,
     with_clusters: bool,
-    say: Say,
+    log: Log,
 ) -> Iterator["Results"]:
     """The work in progress lies in a private folder under `folder`, for as long as the results are in use."""
     from engine.partitioned.on_dask import dask_tasks
@@ -52,16 +68,15 @@ def apply_on_cluster(
         raise KatmatchError(f"Could not write in {folder}: {error.strerror}. Choose another place.") from error
     with scratch as shelf:
         with dask_tasks(scheduler) as each:
-            results = apply_in_parts(rule_set, tables, Path(shelf), each, say, part_rows, with_clusters)
+            results = apply_in_parts(rule_set, tables, Path(shelf), each, log.say, part_rows, with_clusters)
         counts = dict(zip(rule_set.rules, results.counts, strict=True))
-        say(summary(len(results.job), sum(results.counts), results.lonely))
+        log.say(summary(len(results.job), sum(results.counts), results.lonely))
         waiting = sum(count for rule, count in counts.items() if rule.verdict == "review")
-        _report(rule_set, {rule.id: count for rule, count in counts.items()}, waiting, say)
+        _report(rule_set, {rule.id: count for rule, count in counts.items()}, waiting, log)
         yield results
 
 
-def _report(rule_set: RuleSet, counts: dict[str, int], waiting: int, say: Say) -> None:
-    for shift in shifted(rule_set, counts):
-        say(shift)
+def _report(rule_set: RuleSet, counts: dict[str, int], waiting: int, log: Log) -> None:
+    log.shifts(shifted(rule_set, counts))
     if waiting:
-        say(f"The rules send {waiting:,} pairs to review. They are not among the matches; --review writes them.")
+        log.say(f"The rules send {waiting:,} pairs to review. They are not among the matches; --review writes them.")
