@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -31,25 +32,40 @@ class Excerpt:
 
 def make_fields(values: Mapping[str, pl.Series]) -> dict[str, Field]:
     """A field for each attribute's texts, all over one vocabulary."""
-    parts = in_parallel(_split, values.values())
-    words, places = text.numbered(pl.concat([words for *_, words in parts]))
+    # The most varied columns take longest, so they start first, and the others fill the cores at the end.
+    names = sorted(values, key=lambda name: -values[name].gather_every(len(values[name]) // 2000 + 1).n_unique())
+    parts = dict(zip(names, in_parallel(lambda name: _split(values[name]), names), strict=True))
+    words, places = text.numbered(pl.concat([part.words for part in parts.values()]))
     order = words.arg_sort().to_numpy()
     vocabulary, rank = Vocabulary(words[order].rechunk()), np.empty(len(order), np.int32)
     rank[order] = np.arange(len(order))
-    columns = np.split(rank[places], np.cumsum([len(words) for *_, words in parts]))
+    columns = dict(
+        zip(names, np.split(rank[places], np.cumsum([len(part.words) for part in parts.values()])), strict=False)
+    )
 
-    def field(slots: Ints, texts: pl.Series, sizes: Ints, own: Ints) -> Field:
-        return Field(slots, lambda: texts, (texts != "").to_numpy(), text.listing(sizes, own, len(order)), vocabulary)
+    def field(part: _Split, own: Ints) -> Field:
+        wording = text.listing(part.sizes, own[part.places], len(order))
+        texts = part.texts
+        return Field(part.slots, lambda: texts, (texts != "").to_numpy(), wording, vocabulary)
 
-    return {name: field(*part[:3], own) for name, part, own in zip(values, parts, columns, strict=False)}
+    return {name: field(parts[name], columns[name]) for name in values}
 
 
-def _split(values: pl.Series) -> tuple[Ints, pl.Series, Ints, pl.Series]:
-    """Each record's slot, the distinct texts, how many words each has, and the words end to end."""
+class _Split(NamedTuple):
+    slots: Ints
+    texts: pl.Series
+    sizes: Ints
+    """How many words each of the distinct `texts` has."""
+    words: pl.Series
+    places: Ints
+    """All the texts' words end to end, as places among the distinct `words`."""
+
+
+def _split(values: pl.Series) -> _Split:
     written, places = text.numbered(values.fill_null("").alias("text"))
     texts, slots = text.numbered(text.fold(written))
     found = text.words(texts)
-    return slots[places], texts, found.list.len().to_numpy(), found.explode().drop_nulls()
+    return _Split(slots[places], texts, found.list.len().to_numpy(), *text.numbered(found.explode().drop_nulls()))
 
 
 def whole_field(fields: list[Field], among: Statistics | None = None) -> Field:

@@ -51,6 +51,12 @@ class Vocabulary:
         return text.is_code(self.words).to_numpy()
 
     @once
+    def sketches(self) -> Ints:
+        """For each word, a number with up to three of its 64 bits set, by chance."""
+        scattered = self.words.hash().to_numpy()
+        return np.asarray(np.bitwise_or.reduce([np.uint64(1) << (scattered >> by & 63) for by in (0, 6, 12)]))
+
+    @once
     def has_digit(self) -> Floats:
         return self.words.str.contains(r"\d").to_numpy().astype(np.float32)
 
@@ -107,6 +113,14 @@ class Field:
     def terms(self) -> csr_array:
         """Which words of the vocabulary each value has."""
         return text.membership(np.diff(self.wording.indptr), self.wording.indices, self.wording.shape[1])
+
+    @once
+    def sketches(self) -> Ints:
+        """For each value, all the bits of its words' sketches (a Bloom filter)."""
+        bounds, sketches = self.wording.indptr, np.zeros(len(self.present), np.uint64)
+        worded = np.diff(bounds) > 0
+        sketches[worded] = np.bitwise_or.reduceat(self.vocabulary.sketches[self.wording.indices], bounds[:-1][worded])
+        return sketches
 
     @property
     def population(self) -> int:

@@ -2,9 +2,10 @@
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from engine.arrays import Ints, compacted
+from engine.batches import in_parallel, slices
 
 _LETTER = r"\p{L}\p{M}"
 ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -76,6 +77,18 @@ def numbered(texts: pl.Series) -> tuple[pl.Series, Ints]:
 
 def letter_groups(vocabulary: pl.Series) -> tuple[csr_array, Ints]:
     """Which groups of three letters each word has, counting its two ends, and the groups themselves as numbers."""
+    parts = in_parallel(lambda rows: _letter_groups(vocabulary[rows]), slices(len(vocabulary), 50_000))
+    groups = np.unique(np.concatenate([own for _, own in parts]))
+    wide = [
+        csr_array(
+            (has.data, groups.searchsorted(own).astype(np.int32)[has.indices], has.indptr), (has.shape[0], len(groups))
+        )
+        for has, own in parts
+    ]
+    return vstack(wide, format="csr"), groups
+
+
+def _letter_groups(vocabulary: pl.Series) -> tuple[csr_array, Ints]:
     points, lengths = code_points(" " + vocabulary + " ")
     alphabet, letters = compacted(points, int(points.max(initial=0)) + 1)
     size, letters = len(alphabet), letters.astype(np.int64)

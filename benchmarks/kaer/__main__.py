@@ -30,7 +30,7 @@ def main() -> None:
     add("--split", choices=["test", "valid"], default="test")
     add("--processes", type=int, default=1, help="trainings side by side, to fill a GPU")
     add("--prepare", type=Path, help="only write the trials, for benchmarks.kaer.trials to run elsewhere")
-    add("--out", type=Path, help="also write each result as a line of JSON, for benchmarks.kaer.report")
+    add("--out", type=Path, help="also add each result to this file as it comes, for benchmarks.kaer.report")
     given = parser.parse_args()
     variants = VARIANTS if "all" in given.variants else given.variants
     options = TrainOptions(encoder=given.encoder, epochs=given.epochs, marks=not given.no_marks)
@@ -41,9 +41,12 @@ def main() -> None:
     if given.prepare:
         write_trials(trials, given.prepare)
         return
-    results = list(run_all(trials, given.processes))
-    if given.out:
-        given.out.write_text("".join(json.dumps(result) + "\n" for result in results))
+    results = []
+    for result in run_all(trials, given.processes):
+        results.append(result)
+        if given.out:
+            with given.out.open("a") as file:
+                print(json.dumps(result), file=file)
     print(report(results))
 
 

@@ -44,8 +44,17 @@ class Comparison:
         return self.records.whole if self.attribute is None else self.records.fields[self.attribute]
 
     @once
+    def slots(self) -> Pairs:
+        """The two values of each pair."""
+        return Pairs(self.field.slots[self.pairs.a], self.field.slots[self.pairs.b])
+
+    @once
+    def sketches(self) -> tuple[Ints, Ints]:
+        return self.field.sketches[self.slots.a], self.field.sketches[self.slots.b]
+
+    @once
     def _distinct(self) -> tuple[Pairs, Bools, Ints | slice]:
-        slots = Pairs(self.field.slots[self.pairs.a], self.field.slots[self.pairs.b])
+        slots = self.slots
         present = self.field.present[slots.a] & self.field.present[slots.b]
         if len(self.field.present) > min(len(self.field.slots) / 2, 5000):  # Few pairs repeat: sorting would not pay.
             return slots[present], present, slice(None)
@@ -81,7 +90,7 @@ class Comparison:
     @once
     def found_words(self) -> tuple[tuple[csr_array, csr_array], ...]:
         """For each direction: one record's words in this attribute, and those of them anywhere in the other record."""
-        own = [self.field.terms[self.field.slots[side]] for side in (self.pairs.a, self.pairs.b)]
+        own = [self.field.terms[side] for side in (self.slots.a, self.slots.b)]
         if self.attribute is None:
             shared = own[0].multiply(own[1])
             return (own[0], shared), (own[1], shared)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
 from engine.measures.comparison import Comparison, ratio
 
 
@@ -25,6 +25,12 @@ def found_left(c: Comparison) -> Floats:
 
 def found_right(c: Comparison) -> Floats:
     return _shares(c, c.field.words.rarity)[1]
+
+
+def may_stand_whole(c: Comparison) -> Bools:
+    """A quick test: False where each value is sure to have a word that the other record lacks."""
+    (ours, theirs), (a, b) = c.sketches, c.on(None).sketches
+    return np.asarray((ours & ~b == 0) | (theirs & ~a == 0))
 
 
 def opening(c: Comparison) -> Floats:

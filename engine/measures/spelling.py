@@ -17,15 +17,19 @@ NEARLY_SAME, CLEARLY_DIFFERENT = 0.75, 0.5
 LONGEST_ALIGNMENT = 100
 MOST_WORDS = 30
 """Smith-Waterman and Monge-Elkan are quadratic in a value's length, so they read only this much of it."""
+_IN_CACHE = 3000
+"""So many pairs of strings stay in the processor's cache from being fetched until they are compared."""
 _BLOCK = 12
 """RapidFuzz compares all words of a few pairs with each other much faster than only those that are needed."""
 
 
 def _by(scorer: Callable[..., float], cutoff: float | None = None) -> Callable[[Comparison], Floats]:
     def compare(c: Comparison) -> Floats:
-        scores, unequal = np.full(len(c.x), scorer("a", "a"), np.float32), c.x != c.y
-        one, other = (c.field.strings[side[unequal]] for side in (c.x, c.y))
-        scores[unequal] = process.cpdist(one, other, scorer=scorer, score_cutoff=cutoff, dtype=np.float32)
+        scores, unequal = np.full(len(c.x), scorer("a", "a"), np.float32), np.flatnonzero(c.x != c.y)
+        for batch in slices(len(unequal), _IN_CACHE):
+            at = unequal[batch]
+            one, other = (c.field.strings[side[at]].tolist() for side in (c.x, c.y))
+            scores[at] = process.cpdist(one, other, scorer=scorer, score_cutoff=cutoff, dtype=np.float32)
         return c.spread(scores)
 
     return compare

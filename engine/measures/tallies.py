@@ -39,7 +39,10 @@ def weighted_agreement(c: Comparison, *weights: tuple[str, int]) -> Floats:
 def _agreement(c: Comparison) -> Floats:
     """1 if a value stands anywhere in the other record. Else by spelling, down to 0 for a clearly different one."""
     by_spelling = (c.take(close_spelling) - CLEARLY_DIFFERENT) / (1 - CLEARLY_DIFFERENT)
-    return np.maximum(by_spelling, c.take(found.found_either) > 0.9999)
+    agreement = by_spelling.clip(min=0)
+    unsure = np.flatnonzero((agreement < 1) & found.may_stand_whole(c))
+    agreement[unsure[found.found_either(Comparison(c.records, c.attribute, c.pairs[unsure])) > 0.9999]] = 1
+    return agreement
 
 
 def overall(c: Comparison) -> Floats:

@@ -83,6 +83,18 @@ def test_smith_waterman_equals_the_textbook_table(one, other):
     assert measured("smith_waterman:a", one, other) == pytest.approx(cells.max() / min(len(one), len(other)), abs=1e-4)
 
 
+WORDS = st.lists(st.sampled_from(["anna", "anne", "berg", "lind", "k", "12"]), max_size=3).map(" ".join)
+
+
+@given(WORDS.filter(bool), WORDS.filter(bool), WORDS)
+def test_a_column_agrees_by_its_spelling_or_by_standing_whole_in_the_other_record(one, other, elsewhere):
+    spelling, found, agreement = (
+        measured(name, one, other, elsewhere=elsewhere)
+        for name in ("edit_similarity:a", "found_either:a", "weighted_agreement:a=1")
+    )
+    assert agreement == pytest.approx(1 if found == 1 else max(0, 2 * spelling - 1), abs=1e-3)
+
+
 def test_table_one_is_offered_by_type():
     types = ["boolean", "number", "word", "short_text", "medium_text", "long_text"]
     records = line_up(table(**{type: ["x", "y"] for type in types}), None, [attribute(type, type) for type in types])
