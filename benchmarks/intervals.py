@@ -47,7 +47,7 @@ def run(name: str, runs: int, checks: int) -> list[str]:
                 covered[row, column] += estimate.low <= round(real, 4) <= estimate.high
                 widths[row, column] += estimate.high - estimate.low
     return [
-        f"{hits / runs:.0%} ({100 * width / runs:.0f})" for hits, width in zip(covered.flat, widths.flat, strict=True)
+        f"{hits / runs:.1%} ({100 * width / runs:.0f})" for hits, width in zip(covered.flat, widths.flat, strict=True)
     ]
 
 
