@@ -31,7 +31,8 @@ class Dataset:
     def write(self, folder: Path, parquet: bool = False) -> None:
         """With `parquet`, each table is a folder of files."""
         folder.mkdir(parents=True, exist_ok=True)
-        for name, frame in (("left", self.left), ("right", self.right), ("matches", self.matches)):
+        self.matches.write_csv(folder / "matches.csv")
+        for name, frame in (("left", self.left), ("right", self.right)):
             if frame is not None and parquet:
                 (folder / name).mkdir(exist_ok=True)
                 for number, piece in enumerate(frame.iter_slices(100_000)):

@@ -37,7 +37,7 @@ class Result:
         return self.run, f"{self.f1:.1f}", other.run, f"{other.f1:.1f}", f"{other.run.seconds / self.run.seconds:.1f}×"
 
 
-def _f1(found: Path, folder: Path) -> float:
+def f1_of(found: Path, folder: Path) -> float:
     return 100 * float(timed(*KATMATCH, "evaluate", found, folder / "matches.csv").output.split()[-1])
 
 
@@ -55,14 +55,14 @@ def katmatch(folder: Path, work: Path, seed: int, *options: object) -> Result:
     extra = () if tables[1:] else ("--clusters", clusters)
     run = learn(folder, rules, "--seed", seed, *options)
     run += timed(*KATMATCH, "apply", rules, *tables, "--draft", "--out", matches, *extra)
-    return Result(run, _f1(clusters if extra else matches, folder))
+    return Result(run, f1_of(clusters if extra else matches, folder))
 
 
 def splink(model: str, folder: Path, work: Path) -> Result:
     """Of its two ways to compare text, each set gets the one with the higher F1."""
     flags = ["--by-rarity"] * (model == "abt-buy")
     run = timed(*peer("splink", "splink_job"), model, folder, work / "splink.csv", *flags)
-    return Result(run, _f1(work / "splink.csv", folder))
+    return Result(run, f1_of(work / "splink.csv", folder))
 
 
 def side_by_side(model: str, folder: Path, work: Path, repeats: int) -> tuple[Result, Result]:

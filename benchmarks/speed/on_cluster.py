@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.speed.jobs import invented, learn
+from benchmarks.speed.jobs import f1_of, invented, learn
 from benchmarks.speed.timing import KATMATCH, row, table, timed
 
 WORKERS, MEMORY = 2, "1GB"
@@ -58,3 +58,4 @@ def on_cluster(work: Path, rows: int) -> None:
     memory = f"{max(peaks.values()) / 1e9:.2f} GB a worker, {spread.gigabytes:.2f} GB the client"
     row(f"{WORKERS} workers capped at {MEMORY}", f"{spread.seconds:.0f}", memory, f"{max(disk) / 1e9:.1f} GB")
     print(f"\n{int(matches):,} matches. Equal row for row: {same}. Workers restarted: {len(peaks) - WORKERS}.")
+    print(f"F1 of these rules, learned on 100,000: {f1_of(work / 'cluster.parquet', folder):.1f}.")
