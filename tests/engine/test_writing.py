@@ -82,7 +82,6 @@ def test_pages_become_one_table_or_leave_the_old_file(tmp_path, format):
 def test_a_persons_workbook_has_numbers_only_where_nothing_is_lost():
     columns = {"spend": ["20850.08", "-3"], "left_id": ["1", "2"], "zip": ["01234", "7"], "version": ["1.10", "2"]}
     content = table_bytes(pl.DataFrame(columns), "xlsx", spreadsheet_safe=True)
-    rows = (
-        CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False).get_sheet_by_index(0).to_python()
-    )
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert rows[1:] == [[20850.08, "1", "01234", "1.10"], [-3, "2", "7", "2"]]
