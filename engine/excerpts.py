@@ -45,7 +45,7 @@ def make_fields(values: Mapping[str, pl.Series]) -> dict[str, Field]:
 
     def field(part: _Split, own: Ints) -> Field:
         wording = text.listing(part.sizes, own[part.places], len(order))
-        texts = part.texts
+        texts = part.texts  # The field keeps these alive, and not the whole part.
         return Field(part.slots, lambda: texts, (texts != "").to_numpy(), wording, vocabulary)
 
     return {name: field(parts[name], columns[name]) for name in values}

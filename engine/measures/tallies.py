@@ -41,7 +41,9 @@ def _agreement(c: Comparison) -> Floats:
     by_spelling = (c.take(close_spelling) - CLEARLY_DIFFERENT) / (1 - CLEARLY_DIFFERENT)
     agreement = by_spelling.clip(min=0)
     unsure = np.flatnonzero((agreement < 1) & found.may_stand_whole(c))
-    agreement[unsure[found.found_either(Comparison(c.records, c.attribute, c.pairs[unsure])) > 0.9999]] = 1
+    closer = Comparison(c.records, c.attribute, c.pairs[unsure])
+    agreement[unsure[found.found_either(closer) > 0.9999]] = 1
+    closer.release()
     return agreement
 
 
