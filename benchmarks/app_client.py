@@ -17,7 +17,7 @@ from websockets.sync.client import connect
 
 from store import jobs
 from store.project import Project
-from ui.workflow import projects
+from ui.workflow.projects import lifecycle
 from ui.workflow.users import User
 
 
@@ -36,7 +36,7 @@ def running_server() -> Iterator[tuple["subprocess.Popen[bytes]", int]]:
 
 
 def prepared_sample(number: int) -> Project:
-    project = projects.load_sample(User("Setup"), projects.SAMPLES[number])
+    project = lifecycle.load_sample(User("Setup"), lifecycle.SAMPLES[number])
     project.save_settings(hif_wanted=False)
     assert finished_job(project).status == "done"
     return project

@@ -23,8 +23,9 @@ from benchmarks.app_client import Person, finished_job, prepared_sample, running
 from benchmarks.team import label, stored_labels, true_matches
 from store import jobs, versions
 from store.project import Project
-from ui.workflow import labelling, rules
-from ui.workflow.preparing import cache_file, load_pool
+from ui.workflow.data.preparation import cache_file, load_pool
+from ui.workflow.label import answers
+from ui.workflow.rules import drafts
 from ui.workflow.users import User
 from ui.workflow.workspace import open_workspace
 
@@ -110,10 +111,10 @@ def _with_rules(project: Project) -> Project:
     workspace, user, truth = open_workspace(project), User("Setup"), true_matches()
     assert workspace
     for _ in range(30):
-        pair = labelling.pair_to_label(workspace, user)
+        pair = answers.pair_to_label(workspace, user)
         same = workspace.records.id_frame(pair).row(0) in truth
-        labelling.answer(workspace, user, pair, "match" if same else "no_match")
-    rules.learn(rules.Desk(project, user), workspace)
+        answers.answer(workspace, user, pair, "match" if same else "no_match")
+    drafts.learn(drafts.Desk(project, user), workspace)
     return project
 
 

@@ -11,15 +11,16 @@ import numpy as np
 
 from benchmarks.sets import DATA, read_set
 from benchmarks.whole_job import FLOORS
-from engine.asking import simulate
-from engine.checking import check_figures, draw_sample, stratify
-from engine.decisions import decide
-from engine.evaluation import Score
-from engine.labels import Labels, read_pairs
-from engine.learning import learn_rules, prepare
-from engine.pairs import NO_PAIRS
-from engine.pool import build_pool
-from engine.rules.editing import set_question
+from engine.data.labels import Labels
+from engine.data.pairs import NO_PAIRS
+from engine.evaluation.check_sample import check_figures, draw_sample, stratify
+from engine.evaluation.scores import Score
+from engine.io.label_files import read_pairs
+from engine.learning.active_sampler import simulate
+from engine.learning.learner import learn_rules, prepare
+from engine.learning.pool import build_pool
+from engine.rules.edits import set_question
+from engine.rules.evaluator import decide
 from engine.rules.tree import nodes
 
 

@@ -5,8 +5,8 @@ import sys
 import time
 from pathlib import Path
 
-from engine.pairing import pair_columns
-from engine.reading import read_table
+from engine.schema.column_pairing import pair_columns
+from engine.schema.tables import read_table
 
 
 def seconds(folder: Path) -> float:

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from engine.reading import read_table
-from engine.tables import Table
+from engine.data.table import Table
+from engine.schema.tables import read_table
 
 DATA = Path(os.environ.get("KATMATCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

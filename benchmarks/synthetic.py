@@ -14,7 +14,7 @@ import polars as pl
 
 from benchmarks import synthetic_people, synthetic_products
 from benchmarks.synthetic_noise import Dice, compounds, words
-from engine.arrays import Ints
+from engine.data.arrays import Ints
 
 Kind = Literal["people", "products"]
 SAMPLES = Path(__file__).parents[1] / "assets" / "samples"

@@ -12,17 +12,18 @@ import numpy as np
 import polars as pl
 
 from benchmarks.sets import DATA, read_set
-from engine.applying import scorer_for
-from engine.asking import simulate
-from engine.decisions import decide
-from engine.evaluation import score_clusters, score_pairs
-from engine.labels import read_columns, read_pairs
-from engine.learning import LearnOptions, learn_rules, prepare
+from engine.data.table import Table
+from engine.entities.outcome import Outcome
+from engine.evaluation.scores import score_clusters, score_pairs
+from engine.io.label_files import read_columns, read_pairs
+from engine.learning.active_sampler import simulate
+from engine.learning.learner import LearnOptions, learn_rules, prepare
+from engine.learning.pool import build_pool
 from engine.measures.scorer import Scorer
-from engine.outcome import Outcome
-from engine.pool import build_pool
-from engine.rules.model import RuleSet
-from engine.tables import Table, make_table
+from engine.pipeline import scorer_for
+from engine.rules.document import RuleSet
+from engine.rules.evaluator import decide
+from engine.schema.tables import make_table
 
 FLOORS = {
     "dblp-acm": 98.8,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from engine.errors import KatmatchError
 
 if TYPE_CHECKING:
-    from engine.frames import RuleSet, apply, cluster, learn, load, save
+    from engine.api import RuleSet, apply, cluster, learn, load, save
 
 __all__ = ["KatmatchError", "RuleSet", "apply", "cluster", "learn", "load", "save"]
 
@@ -17,6 +17,6 @@ def __getattr__(name: str) -> Any:
     """Imported on first use, since pandas would slow every command's start."""
     if name not in __all__:
         raise AttributeError(name)
-    from engine import frames
+    from engine import api
 
-    return getattr(frames, name)
+    return getattr(api, name)

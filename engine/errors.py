@@ -1,5 +1,37 @@
 """The one error that users see."""
 
+from dataclasses import dataclass
+
 
 class KatmatchError(Exception):
     """A mistake that the user can mend. The message gives the problem, the file or column, and the next step."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    """Plain text for a button or a list."""
+    field: str
+    """The field of `ReadOptions` that it sets."""
+    value: str | bool
+    flag: str
+    """The same on the command line."""
+
+
+class ChoiceNeeded(KatmatchError):
+    """Only the user can tell. Read the file again with `options.choosing(choice)`."""
+
+    def __init__(self, message: str, choices: tuple[Choice, ...] = ()) -> None:
+        super().__init__(message)
+        self.choices = choices
+
+    @property
+    def flags(self) -> str:
+        """A sentence for the command line to print after the message."""
+        return f"Add {' or '.join(choice.flag for choice in self.choices)}."
+
+
+def quoted(texts: list[str], most: int = 12) -> str:
+    """Users' names or values, listed in a message of bounded length."""
+    shown = ", ".join(f"“{text[:60]}{'…' * (len(text) > 60)}”" for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"

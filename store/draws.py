@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from engine.pairs import Pairs
+from engine.data.pairs import Pairs
 from store.project import Project, append
 
 

@@ -9,8 +9,8 @@ from typing import Literal
 from sqlite_utils import Database
 
 from engine.errors import KatmatchError
+from engine.rules.document import Approval, RuleSet
 from engine.rules.files import from_json, is_signed, to_json
-from engine.rules.model import Approval, RuleSet
 from store.project import Project, append
 
 Kind = Literal["learned", "proposed", "edited", "imported", "restored", "approved"]

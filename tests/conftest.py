@@ -13,7 +13,9 @@ from hypothesis import settings
 from store import jobs
 from store.home import open_project
 from tests.browser.driver import COMMAND
-from ui.workflow import labelling, projects, rules
+from ui.workflow.label import answers
+from ui.workflow.projects import lifecycle
+from ui.workflow.rules import drafts
 from ui.workflow.users import User
 from ui.workflow.workspace import open_workspace
 
@@ -51,7 +53,7 @@ def finished(project, kind, seconds=120):
 
 
 def sample_workspace(number):
-    project = projects.load_sample(EXPERT, projects.SAMPLES[number])
+    project = lifecycle.load_sample(EXPERT, lifecycle.SAMPLES[number])
     project.save_settings(hif_wanted=False)
     assert finished(project, "prepare").status == "done"
     return open_workspace(project)
@@ -60,8 +62,8 @@ def sample_workspace(number):
 def label_truthfully(workspace, user, folder, count):
     truth = true_pairs(folder)
     for _ in range(count):
-        pair = labelling.pair_to_label(workspace, user)
-        labelling.answer(
+        pair = answers.pair_to_label(workspace, user)
+        answers.answer(
             workspace, user, pair, "match" if workspace.records.id_frame(pair).row(0) in truth else "no_match"
         )
 
@@ -72,7 +74,7 @@ def _worked_on(tmp_path_factory):
         patch.setenv("KATMATCH_HOME", str(tmp_path_factory.mktemp("template")))
         workspace = sample_workspace(0)
         label_truthfully(workspace, EXPERT, SAMPLES / "products", 60)
-        rules.learn(rules.Desk(workspace.project, EXPERT), workspace)
+        drafts.learn(drafts.Desk(workspace.project, EXPERT), workspace)
     return workspace.project.folder
 
 
@@ -85,6 +87,6 @@ def workspace(_worked_on, home):
 
 @pytest.fixture
 def desk(workspace):
-    desk = rules.Desk(workspace.project, EXPERT)
+    desk = drafts.Desk(workspace.project, EXPERT)
     desk.open()
     return desk

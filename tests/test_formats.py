@@ -10,9 +10,10 @@ from store import versions
 from store.home import open_project
 from tests.conftest import EXPERT, ROOT, SAMPLES, true_pairs
 from tests.test_known_faults import run
-from ui.workflow import data, projects
-from ui.workflow.label_book import label_book
-from ui.workflow.preparing import prepare_project
+from ui.workflow.data import uploads
+from ui.workflow.data.preparation import prepare_project
+from ui.workflow.label.book import label_book
+from ui.workflow.projects import lifecycle
 from ui.workflow.workspace import open_workspace
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -21,9 +22,9 @@ pytestmark = pytest.mark.parametrize("number", sorted(file.stem[6:] for file in 
 
 def test_a_saved_project_and_its_archive_open(number, home):
     folder = shutil.copytree(FIXTURES / f"project-{number}", home / "saved")
-    imported = projects.import_project(EXPERT, "a.zip", (FIXTURES / f"archive-{number}.zip").read_bytes())
+    imported = lifecycle.import_project(EXPERT, "a.zip", (FIXTURES / f"archive-{number}.zip").read_bytes())
     for project in (open_project(folder.name), imported):
-        prepare_project(project, lambda share, message: None, data.current_setup(project).key)
+        prepare_project(project, lambda share, message: None, uploads.current_setup(project).key)
         workspace, rule_set = open_workspace(project), versions.head(project).rule_set
         assert (len(label_book(workspace).training), label_book(workspace).stale) == (20, [])
         assert rule_set == read_rule_set(FIXTURES / f"rules-{number}.json")
@@ -32,7 +33,7 @@ def test_a_saved_project_and_its_archive_open(number, home):
 
 def test_a_saved_rule_set_is_still_approved_and_still_matches(number, home, tmp_path):
     project = open_project(shutil.copytree(FIXTURES / f"project-{number}", home / "saved").name)
-    tables = [project.folder / "tables" / data.stored_upload(project, side).file for side in data.SIDES]
+    tables = [project.folder / "tables" / uploads.stored_upload(project, side).file for side in uploads.SIDES]
     run("apply", FIXTURES / f"rules-{number}.json", *tables, "--out", tmp_path / "found.csv")
     found = set(pl.read_csv(tmp_path / "found.csv").drop("rule").rows())
     assert len(found & true_pairs(SAMPLES / "products")) >= 0.9 * max(len(found), 30)

@@ -9,20 +9,21 @@ import polars as pl
 import pytest
 from typer.testing import CliRunner
 
-from engine.choices import ChoiceNeeded
-from engine.clusters import find_clusters
-from engine.errors import KatmatchError
-from engine.learning import prepare
-from engine.measures.registry import offered_measures
-from engine.pairs import Pairs
+from engine.data.pairs import Pairs
+from engine.entities.clusters import find_clusters
+from engine.errors import ChoiceNeeded, KatmatchError
+from engine.learning.learner import prepare
+from engine.measures.catalogue import offered_measures
 from engine.rules.files import read_rule_set, to_json
-from engine.tables import make_table
+from engine.schema.tables import make_table
 from store import versions
 from tests.conftest import EXPERT, ROOT, SAMPLES, katmatch, true_pairs
 from tests.ui.test_changing_tables import PEOPLE, create_project, upload
 from ui.cli import app
-from ui.workflow import checking, labelling, results
-from ui.workflow.label_book import label_book
+from ui.workflow.label import answers
+from ui.workflow.label.book import label_book
+from ui.workflow.results import tables
+from ui.workflow.rules import checks
 
 PRODUCTS = [SAMPLES / "products" / name for name in ("left.csv", "right.csv")]
 TRUTH = SAMPLES / "products" / "matches.csv"
@@ -151,9 +152,9 @@ def test_a_chain_of_weak_links_does_not_become_one_cluster():
 
 
 def test_the_largest_and_the_weakest_clusters_are_shown_first(workspace, desk):
-    outcome = results.outcome(workspace, desk.version.rule_set)
-    summary = results.cluster_summary(outcome)
-    largest, weakest = (next(iter(results.cluster_menu(outcome, summary, order))) for order in (False, True))
+    outcome = tables.outcome(workspace, desk.version.rule_set)
+    summary = tables.cluster_summary(outcome)
+    largest, weakest = (next(iter(tables.cluster_menu(outcome, summary, order))) for order in (False, True))
     assert (outcome.clusters == largest).sum() == np.bincount(outcome.clusters).max()
     assert summary.filter(first=weakest)["weakest"].item() == summary["weakest"].min()
 
@@ -180,12 +181,12 @@ def test_a_rule_set_from_a_newer_version_is_refused_untouched(tmp_path):
 
 def test_labelling_ends_politely_and_undoes():
     workspace, asked = upload(create_project("Tiny"), PEOPLE.head(4)), []
-    while len(pair := labelling.pair_to_label(workspace, EXPERT)):
-        labelling.answer(workspace, EXPERT, pair, "match")
+    while len(pair := answers.pair_to_label(workspace, EXPERT)):
+        answers.answer(workspace, EXPERT, pair, "match")
         asked += pair.keys.tolist()
     assert sorted(asked) == workspace.scorer.candidates.keys.tolist()
-    assert labelling.undo(workspace, EXPERT) == 1
-    assert labelling.pair_to_label(workspace, EXPERT).keys.tolist() == asked[-1:]
+    assert answers.undo(workspace, EXPERT) == 1
+    assert answers.pair_to_label(workspace, EXPERT).keys.tolist() == asked[-1:]
 
 
 def test_labelling_stays_balanced(workspace):
@@ -193,7 +194,7 @@ def test_labelling_stays_balanced(workspace):
 
 
 def test_imported_labels_train_and_win(workspace, tmp_path):
-    labels = labelling.label_frame(workspace)[1].select("left_id", "right_id", "label")
+    labels = answers.label_frame(workspace)[1].select("left_id", "right_id", "label")
     labels.filter(label="yes").write_csv("labels.csv")
     with pytest.raises(KatmatchError, match="label some non-matches"):
         run("learn", *PRODUCTS, "--labels", "labels.csv", "--out", "rules.json")
@@ -213,11 +214,11 @@ def test_imported_labels_train_and_win(workspace, tmp_path):
 def test_the_app_and_the_command_line_give_one_f1(workspace, tmp_path):
     rule_set, labels = versions.head(workspace.project).rule_set, label_book(workspace).training
     (tmp_path / "rules.json").write_text(to_json(rule_set))
-    labelling.label_frame(workspace)[1].write_csv("labels.csv")
+    answers.label_frame(workspace)[1].write_csv("labels.csv")
     run("apply", "rules.json", *PRODUCTS, "--draft", "--pairs", "labels.csv", "--out", "decided.csv")
     said = re.search(r"f1 +(\S+)", run("evaluate", "decided.csv", "labels.csv"))[1]
-    assert said == f"{checking.agreement(workspace, rule_set, labels).score.f1:.4f}"
+    assert said == f"{checks.agreement(workspace, rule_set, labels).score.f1:.4f}"
 
     run("apply", "rules.json", *PRODUCTS, "--draft", "--out", "found.csv")
-    in_the_app = results.outcome(workspace, rule_set, with_labels=False).matches.frame(workspace.records)
+    in_the_app = tables.outcome(workspace, rule_set, with_labels=False).matches.frame(workspace.records)
     assert read("found.csv").equals(in_the_app)

@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from engine.choices import ChoiceNeeded
-from engine.errors import KatmatchError
+from engine.errors import ChoiceNeeded, KatmatchError
 from ui.commands import apply, evaluate, inspect, kaer, learn, rules, serve
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.data.arrays import Floats
 from engine.kaer.significance import paired_t_test
 
 _NAME = ("set", "split", "labels", "warm_start", "marks", "variant")

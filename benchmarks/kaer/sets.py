@@ -9,16 +9,18 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from benchmarks.kaer.trials import Trial
+from engine.cleaning.records import line_up
+from engine.data.labels import Labels
+from engine.data.records import Records
+from engine.io.cells import read_cells
 from engine.kaer.knowledge.augment import Augmenter, Knowledge, gather_knowledge
 from engine.kaer.knowledge.ner import NER_MODEL
 from engine.kaer.options import TrainOptions, choose_settings
 from engine.kaer.settings import Prompting
 from engine.kaer.warm_start import paired_entries, plan_syllabus, pool_for
-from engine.labels import Labels
-from engine.pairing import pair_columns
-from engine.pool import Pool
-from engine.reading import read_cells, read_table
-from engine.records import Records, line_up
+from engine.learning.pool import Pool
+from engine.schema.column_pairing import pair_columns
+from engine.schema.tables import read_table
 
 DATA = Path(os.environ.get("KATMATCH_DATA", Path(__file__).parents[3] / "shared" / "data"))
 _PROMPTINGS: dict[str, Prompting] = {"": "space", "+/": "slash", "+pct": "constrained"}

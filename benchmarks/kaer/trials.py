@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Bools, Ints
+from engine.data.arrays import Bools, Ints
 from engine.kaer.serialise import Cell, Entry, Lessons, Mention
 from engine.kaer.settings import Settings
 

@@ -15,10 +15,10 @@ from benchmarks.paper.synonyms import write_synonyms
 from benchmarks.paper.whole_job import whole_job_f1
 from benchmarks.sets import DATA
 from benchmarks.whole_job import FLOORS
-from engine.decisions import decide
 from engine.hif import Settings, embedder
-from engine.learning import LearnOptions, learn_rules
+from engine.learning.learner import LearnOptions, learn_rules
 from engine.measures.scorer import Scorer
+from engine.rules.evaluator import decide
 
 PARTS = ("table4", "table3", "table5", "figure3", "whole-job")
 DEFAULTS = ("Default", "Default with HIF")

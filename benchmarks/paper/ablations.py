@@ -4,12 +4,13 @@ import numpy as np
 from scipy.sparse import diags_array
 from sklearn.decomposition import TruncatedSVD
 
-from engine.arrays import Floats
+from engine.data.arrays import Floats
+from engine.data.excerpt import Embedder
+from engine.data.records import Records
 from engine.hif import Settings
 from engine.hif.pretrained import ENGLISH, load_pretrained
 from engine.hif.rows import FIRST_WORD
 from engine.hif.words import Lexicon
-from engine.records import Embedder, Records
 
 AS_PUBLISHED = Settings(
     word_size=200,

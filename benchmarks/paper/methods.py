@@ -8,16 +8,17 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 from benchmarks.paper import ablations
 from benchmarks.paper.protocol import Task, f1
-from engine.arrays import Bools
-from engine.decisions import decide
+from engine.data.arrays import Bools
+from engine.data.excerpt import Embedder
+from engine.data.labels import Labels
+from engine.data.pairs import Pairs
+from engine.data.records import Records
 from engine.hif import Settings, embedder
-from engine.labels import Labels
-from engine.learning import LearnOptions, learn_rules
-from engine.measures.registry import METRICS, Measure, offered_measures, table_one_measures
+from engine.learning.learner import LearnOptions, learn_rules
+from engine.learning.pool import Pool, build_pool
+from engine.measures.catalogue import METRICS, Measure, offered_measures, table_one_measures
 from engine.measures.scorer import Scorer
-from engine.pairs import Pairs
-from engine.pool import Pool, build_pool
-from engine.records import Embedder, Records
+from engine.rules.evaluator import decide
 
 Classifier = Callable[[Pool, Labels, Pairs, int], Bools]
 

@@ -10,15 +10,17 @@ import numpy as np
 import polars as pl
 
 from benchmarks.sets import read_set
-from engine.arrays import Bools
-from engine.candidates import find_candidates, settings_for
+from engine.blocking.candidates import find_candidates, settings_for
+from engine.cleaning.records import line_up
+from engine.data.arrays import Bools
+from engine.data.labels import Labels
+from engine.data.records import Records
+from engine.data.table import Table
 from engine.hif import Hif, Settings, hif_bytes, load_hif, train_hif
-from engine.labels import Labels, read_columns
+from engine.io.label_files import read_columns
+from engine.learning.pool import Pool
 from engine.measures.scorer import Scorer
-from engine.pairing import pair_columns
-from engine.pool import Pool
-from engine.records import Records, line_up
-from engine.tables import Table
+from engine.schema.column_pairing import pair_columns
 
 SETS = {
     "itunes-amazon": 0.1,

@@ -5,9 +5,9 @@ from statistics import mean
 from benchmarks.paper.methods import METHODS
 from benchmarks.paper.protocol import Task
 from benchmarks.whole_job import f1
-from engine.asking import simulate
-from engine.labels import read_columns, read_pairs
-from engine.learning import LearnOptions, learn_rules
+from engine.io.label_files import read_columns, read_pairs
+from engine.learning.active_sampler import simulate
+from engine.learning.learner import LearnOptions, learn_rules
 
 
 def whole_job_f1(method: str, task: Task, seeds: int) -> float:

@@ -18,10 +18,10 @@ _MAGELLAN = {
 
 def first_pair(folder: str) -> None:
     from benchmarks.sets import read_set
-    from engine.asking import next_pair
-    from engine.labels import NO_LABELS
-    from engine.learning import prepare
-    from engine.pool import build_pool
+    from engine.data.labels import NO_LABELS
+    from engine.learning.active_sampler import next_pair
+    from engine.learning.learner import prepare
+    from engine.learning.pool import build_pool
 
     scorer = prepare(*read_set(folder))
     print(scorer.records.id_frame(next_pair(build_pool(scorer), NO_LABELS)).row(0))
@@ -30,11 +30,11 @@ def first_pair(folder: str) -> None:
 def measures(folder: str, *features: str) -> None:
     """Prints pairs a second. Each run starts from the tables, so it pays for splitting their text."""
     from benchmarks.sets import DATA, read_set
-    from engine.labels import read_pairs
-    from engine.measures.registry import METRICS, Measure
+    from engine.cleaning.records import line_up
+    from engine.io.label_files import read_pairs
+    from engine.measures.catalogue import METRICS, Measure
     from engine.measures.scorer import compare
-    from engine.pairing import pair_columns
-    from engine.records import line_up
+    from engine.schema.column_pairing import pair_columns
 
     wanted = [Measure(METRICS[_MAGELLAN[kind]], column) for column, _, kind in (one.split("_", 2) for one in features)]
     tables = read_set(folder)

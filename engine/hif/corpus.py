@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.data.arrays import Floats, Ints
+from engine.data.pairs import Pairs
+from engine.data.records import Records
 from engine.hif.training import Corpus
 from engine.hif.words import Lexicon, read_rows
-from engine.measures.registry import METRICS, Measure
+from engine.measures.catalogue import METRICS, Measure
 from engine.measures.scorer import compare
-from engine.pairs import Pairs
-from engine.records import Records
 
 _LEAST_LIKENESS = 0.5
 _LEAST_LEAD = 0.05

@@ -6,14 +6,14 @@ import threading
 import numpy as np
 import torch
 
-from engine.arrays import Floats, Ints
-from engine.batches import slices
+from engine.data.arrays import Floats, Ints
+from engine.data.batches import slices
+from engine.data.records import Records
 from engine.errors import KatmatchError
 from engine.hif.model import Hif
 from engine.hif.network import Network
 from engine.hif.rows import NOBODY, Rows
 from engine.hif.words import read_rows
-from engine.records import Records
 
 _READ_AT_ONCE = 8192
 _EMBEDDED_AT_ONCE = 128

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import kl_div, normalize
 
-from engine.arrays import Bools
+from engine.data.arrays import Bools
 from engine.hif.rows import Rows
 
 

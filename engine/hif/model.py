@@ -9,7 +9,7 @@ from safetensors import safe_open
 from safetensors.numpy import save
 from tokenizers import Tokenizer
 
-from engine.arrays import Floats
+from engine.data.arrays import Floats
 from engine.errors import KatmatchError
 from engine.hif.settings import Round, Settings
 from engine.hif.words import Lexicon

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
-from engine.measures.registry import METRICS, Measure
+from engine.data.arrays import Floats, Ints
+from engine.data.pairs import Pairs
+from engine.data.records import Records
+from engine.measures.catalogue import METRICS, Measure
 from engine.measures.scorer import compare
-from engine.pairs import Pairs
-from engine.records import Records
 
 MOST_SEARCHED = 10_000
 """In a larger table, the search covers this many records spread over it, and the record's own candidates."""

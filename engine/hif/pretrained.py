@@ -7,7 +7,7 @@ from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, t
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from engine.arrays import Floats, Ints
+from engine.data.arrays import Floats, Ints
 from engine.errors import KatmatchError
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.data.arrays import Bools, Floats, Ints
 
 PAD, BEGIN, END, FIRST_WORD = range(4)
 NOBODY = -1

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from engine.arrays import Bools, Ints
+from engine.data.arrays import Bools, Ints
 from engine.hif.losses import Guesser, contrast_loss, recovery_loss
 from engine.hif.network import Network
 from engine.hif.rows import NOBODY, Rows

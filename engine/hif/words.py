@@ -8,10 +8,10 @@ import polars as pl
 from scipy.sparse import csr_array
 from tokenizers import Tokenizer
 
-from engine import text
-from engine.arrays import Floats, Ints
+from engine.data import tokens
+from engine.data.arrays import Floats, Ints
+from engine.data.records import Records
 from engine.hif.rows import BEGIN, END, FIRST_WORD, Rows
-from engine.records import Records
 
 MARKERS = 2
 """BEG and END each have an axis of the word vectors to themselves."""
@@ -46,7 +46,7 @@ class Lexicon:
 
 def _spellings(words: pl.Series, size: int) -> Floats:
     """As in fastText, words that share letter groups lie close. A group's vector is its hash, the same anywhere."""
-    has, groups = text.letter_groups(words)
+    has, groups = tokens.letter_groups(words)
     hashes = b"".join(hashlib.shake_128(group.to_bytes(8)).digest(size // 8 + 1) for group in groups.tolist())
     bits = np.unpackbits(np.frombuffer(hashes, np.uint8).reshape(len(groups), -1), axis=1, count=size)
     return np.asarray(has @ (2.0 * bits - 1))
@@ -61,7 +61,7 @@ def read_rows(records: Records, positions: Ints, lexicon: Lexicon) -> Rows:
     """These records' words, which are those that the other measures see, so Chinese is already segmented."""
     count, fields = len(positions), list(records.fields.values())
     values = pl.concat([field.texts[field.slots[positions]] for field in fields])
-    found = text.words(values).list.unique(maintain_order=True).list.head(LONGEST)
+    found = tokens.words(values).list.unique(maintain_order=True).list.head(LONGEST)
     flat = found.explode().drop_nulls()
     vocabulary = flat.unique().sort()
     attribute, record = np.divmod(np.repeat(np.arange(len(found)), found.list.len().to_numpy()), count)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from engine.arrays import Ints
+from engine.data.arrays import Ints
 from engine.kaer.tokens import Sequenced
 
 _BATCHES_SORTED_TOGETHER = 16

@@ -9,11 +9,11 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from engine.attributes import Attribute
+from engine.data.attribute import Attribute
+from engine.data.table import ReadOptions
 from engine.errors import KatmatchError
 from engine.kaer.knowledge.augment import Knowledge
 from engine.kaer.settings import Settings
-from engine.tables import ReadOptions
 
 CARD_FILE = "kaer.json"
 

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Bools
-from engine.checking import Strata, check_figures
-from engine.decisions import STRENGTH, Decisions
-from engine.evaluation import Score
-from engine.intervals import proportion
+from engine.data.arrays import Bools
+from engine.data.labels import Labels
+from engine.entities.matches import STRENGTH
+from engine.evaluation.check_sample import Strata, check_figures
+from engine.evaluation.intervals import proportion
+from engine.evaluation.scores import Score
 from engine.kaer.opinions import Opinions
 from engine.kaer.significance import paired_t_test
-from engine.labels import Labels
-from engine.rules.model import Estimate, tree_rules
+from engine.rules.document import Estimate, tree_rules
+from engine.rules.evaluator import Decisions
 from engine.rules.tree import Node, Question
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from time import perf_counter
 
+from engine.data.records import Records
 from engine.kaer.options import TrainOptions, is_latin, sample_texts, with_options
 from engine.kaer.settings import SMALL_ENCODER, SMALL_MULTILINGUAL_ENCODER, default_encoder
-from engine.records import Records
 
 _SHAPES = {SMALL_ENCODER: (6, 384), SMALL_MULTILINGUAL_ENCODER: (12, 384)}
 _BASE_SHAPE = 12, 768

@@ -10,7 +10,7 @@ import transformers
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from engine.arrays import Floats, Ints
+from engine.data.arrays import Floats, Ints
 from engine.errors import KatmatchError
 from engine.kaer.batching import Batch, collate
 from engine.kaer.halves import first_position, split

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from engine.data.labels import Labels
+from engine.data.pairs import NO_PAIRS, Pairs
+from engine.data.records import Records
 from engine.kaer.card import CARD_FILE, Card, read_card
 from engine.kaer.knowledge.augment import Augmenter
 from engine.kaer.knowledge.wikidata import WikidataAccess
@@ -15,10 +18,7 @@ from engine.kaer.opinions import THRESHOLD
 from engine.kaer.options import TrainOptions, choose_settings, is_latin
 from engine.kaer.settings import Progress, part, silent
 from engine.kaer.warm_start import Syllabus, paired_entries, plan_syllabus, pool_for
-from engine.labels import Labels
-from engine.pairs import NO_PAIRS, Pairs
-from engine.pool import Pool
-from engine.records import Records
+from engine.learning.pool import Pool
 
 if TYPE_CHECKING:
     from engine.kaer.matcher import Matcher

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
-from engine.decisions import first_rule, holds
-from engine.pairs import Pairs
-from engine.rules.model import RuleSet
+from engine.data.arrays import Bools, Floats, Ints
+from engine.data.pairs import Pairs
+from engine.rules.document import RuleSet
+from engine.rules.evaluator import first_rule, holds
 from engine.rules.tree import Node, Path, Tree, leaves, nodes, walk
 
 THRESHOLD = 0.5

@@ -5,8 +5,8 @@ from dataclasses import replace
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
+from engine.data.records import Records
 from engine.kaer.settings import Prompting, Settings, WarmStart, default_encoder, settings_for
-from engine.records import Records
 
 _SAMPLE = 2000
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from engine.arrays import Floats, Ints
+from engine.data.arrays import Floats, Ints
 from engine.kaer.settings import Prompting
 
 

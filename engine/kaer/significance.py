@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.data.arrays import Bools, Floats
 
 
 def paired_t_test(right: Bools | Floats, other_right: Bools | Floats) -> float:

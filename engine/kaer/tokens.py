@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Bools, Ints
+from engine.data.arrays import Bools, Ints
 from engine.kaer.marks import Words, mark, words_of
 from engine.kaer.serialise import Entry, Piece, pieces
 from engine.kaer.settings import Prompting

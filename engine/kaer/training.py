@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from engine.arrays import Ints
+from engine.data.arrays import Ints
 from engine.kaer.batching import collate, shuffled_batches
 from engine.kaer.matcher import Matcher
 from engine.kaer.serialise import Lessons

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array
 
-from engine.arrays import Floats, Ints
-from engine.candidates import find_candidates, settings_for
-from engine.guide import fit_guide
+from engine.blocking.candidates import find_candidates, settings_for
+from engine.data.arrays import Floats, Ints
+from engine.data.labels import Labels
+from engine.data.pairs import NO_PAIRS, Pairs
+from engine.data.records import Records
 from engine.kaer.corruption import corrupted
 from engine.kaer.serialise import Entry, Lessons
 from engine.kaer.settings import WarmStart
-from engine.labels import Labels
+from engine.learning.guide import fit_guide
+from engine.learning.pool import Pool, build_pool
 from engine.measures.scorer import Scorer
-from engine.pairs import NO_PAIRS, Pairs
-from engine.pool import Pool, build_pool
-from engine.records import Records
 
 SURE = 0.85
 MATCH_SHARE = 0.35

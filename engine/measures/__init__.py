@@ -1,1 +1,1 @@
-"""Stage 3: measures turn a pair of records into numbers. Missing is NaN, never 0."""
+"""Measures turn a pair of records into numbers. Missing is NaN, never 0."""

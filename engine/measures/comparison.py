@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from engine.arrays import Bools, Floats, Ints
-from engine.batches import once
-from engine.excerpts import Excerpt
-from engine.fields import Field
-from engine.pairs import Pairs
+from engine.data.arrays import Bools, Floats, Ints
+from engine.data.batches import once
+from engine.data.excerpt import Excerpt
+from engine.data.fields import Field
+from engine.data.pairs import Pairs
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.batches import slices
+from engine.data.arrays import Floats
+from engine.data.batches import slices
 from engine.errors import KatmatchError
 from engine.measures.comparison import Comparison, ratio
 

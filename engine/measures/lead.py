@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.measures.registry import Lead
-from engine.pairs import Pairs
+from engine.data.arrays import Floats
+from engine.data.pairs import Pairs
+from engine.measures.catalogue import Lead
 
 
 def lead(pairs: Pairs, values: Floats, rivals: Pairs, rival_values: Floats) -> dict[Lead, Floats]:

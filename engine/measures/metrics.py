@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from engine.arrays import Floats
-from engine.attributes import AttributeType
-from engine.measures import embedding, found, overlap, quantities, spelling, tallies
+from engine.data.arrays import Floats
+from engine.data.attribute import AttributeType
+from engine.measures import blends, containment, embedding, overlap, quantities, spelling
 
 Scope = AttributeType | Literal["record"]
 Unit = Literal["share", "yes_no", "count", "amount"]
@@ -188,7 +188,7 @@ METRICS = {
         ),
         Metric(
             "found_either",
-            found.found_either,
+            containment.found_either,
             (*TEXT, "number", "record"),
             "words found anywhere, one way",
             "{bound} of one side's {subject} is found in the other record",
@@ -196,7 +196,7 @@ METRICS = {
         ),
         Metric(
             "found_both",
-            found.found_both,
+            containment.found_both,
             (*PHRASES, "record"),
             "words found anywhere, both ways",
             "{bound} of each side's {subject} is found in the other record",
@@ -204,7 +204,7 @@ METRICS = {
         ),
         Metric(
             "found_left",
-            found.found_left,
+            containment.found_left,
             PHRASES,
             "left words found in the right record",
             "{bound} of the left-hand {subject} is found in the right-hand record",
@@ -213,7 +213,7 @@ METRICS = {
         ),
         Metric(
             "found_right",
-            found.found_right,
+            containment.found_right,
             PHRASES,
             "right words found in the left record",
             "{bound} of the right-hand {subject} is found in the left-hand record",
@@ -222,7 +222,7 @@ METRICS = {
         ),
         Metric(
             "opening",
-            found.opening,
+            containment.opening,
             (),
             "first words found anywhere",
             "{bound} of the first four words of each side's {subject} is found in the other record",
@@ -230,7 +230,7 @@ METRICS = {
         ),
         Metric(
             "numbers_either",
-            found.numbers_either,
+            containment.numbers_either,
             (*PHRASES, "record"),
             "numbers found anywhere, one way",
             "{bound} of the numbers in one side's {subject} are found in the other record",
@@ -239,7 +239,7 @@ METRICS = {
         ),
         Metric(
             "numbers_both",
-            found.numbers_both,
+            containment.numbers_both,
             (*PHRASES, "record"),
             "numbers found anywhere, both ways",
             "{bound} of the numbers in each side's {subject} are found in the other record",
@@ -248,7 +248,7 @@ METRICS = {
         ),
         Metric(
             "codes",
-            found.codes,
+            containment.codes,
             TEXT,
             "codes agree",
             "the code in {subject} is found in the other record",
@@ -293,7 +293,7 @@ METRICS = {
         ),
         Metric(
             "agreeing",
-            tallies.agreeing,
+            blends.agreeing,
             ("record",),
             "columns that agree",
             "the records agree, or nearly, in {bound} column(s)",
@@ -303,7 +303,7 @@ METRICS = {
         ),
         Metric(
             "differing",
-            tallies.differing,
+            blends.differing,
             ("record",),
             "columns that clearly differ",
             "the records clearly differ in {bound} column(s)",
@@ -314,7 +314,7 @@ METRICS = {
         ),
         Metric(
             "mean_spelling",
-            tallies.mean_spelling,
+            blends.mean_spelling,
             ("record",),
             "spelling of the filled-in columns",
             "the columns filled in on both sides are {bound} alike in spelling",
@@ -322,7 +322,7 @@ METRICS = {
         ),
         Metric(
             "weighted_agreement",
-            tallies.weighted_agreement,
+            blends.weighted_agreement,
             (),
             "weighted agreement",
             "the weighted columns agree {bound}",
@@ -333,7 +333,7 @@ METRICS = {
         ),
         Metric(
             "overall",
-            tallies.overall,
+            blends.overall,
             (),
             "overall similarity",
             "the records are {bound} similar overall ({subject} counting most)",

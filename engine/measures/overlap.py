@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from engine.arrays import Floats
-from engine.fields import Bag
+from engine.data.arrays import Floats
+from engine.data.fields import Bag
 from engine.measures.comparison import Comparison, ratio
 
 

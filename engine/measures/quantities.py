@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.data.arrays import Floats
 from engine.measures.comparison import Comparison
 
 

@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine import hif
-from engine.arrays import Bools, Floats, Ints, compacted
-from engine.batches import CORES, in_parallel, once, slices
-from engine.excerpts import Excerpt
+from engine.data.arrays import Bools, Floats, Ints, compacted
+from engine.data.batches import CORES, in_parallel, once, slices
+from engine.data.excerpt import Excerpt
+from engine.data.pairs import Pairs
+from engine.data.records import Records
+from engine.measures.catalogue import Measure
 from engine.measures.comparison import Comparison
 from engine.measures.lead import lead
-from engine.measures.registry import Measure, parse_measure
-from engine.pairs import Pairs
-from engine.records import Records
 
 BATCH = 25_000
 DECIMALS = 4
@@ -37,12 +36,6 @@ class Scorer:
     @property
     def summary(self) -> str:
         return summary(len(self.records), len(self.candidates), len(self.lonely))
-
-    def with_hif(self, model: hif.Hif) -> "Scorer":
-        """The same candidates, with the measures of this HIF model on offer."""
-        records = self.records.with_embedder(hif.embedder(model, self.records))
-        kept = {name: row for name, row in self.kept.items() if not parse_measure(name).metric.needs_hif}
-        return Scorer(records, self.candidates, kept)
 
     def on_candidates(self, measures: Sequence[Measure]) -> dict[str, Floats]:
         """Each measure's value for every candidate, by name."""

@@ -7,10 +7,10 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Jaro, JaroWinkler, Levenshtein
 
-from engine import text
-from engine.arrays import Floats, Ints, Strings
-from engine.batches import slices
-from engine.fields import Field
+from engine.data import tokens
+from engine.data.arrays import Floats, Ints, Strings
+from engine.data.batches import slices
+from engine.data.fields import Field
 from engine.measures.comparison import Comparison, ratio
 
 NEARLY_SAME, CLEARLY_DIFFERENT = 0.75, 0.5
@@ -97,7 +97,7 @@ def smith_waterman(c: Comparison) -> Floats:
     for batch in slices(len(order), 4096):
         which = order[batch]
         best[which] = _align(
-            *(_grid(*text.code_points(side[which]), pad) for side, pad in zip(sides, (-1, -2), strict=True))
+            *(_grid(*tokens.code_points(side[which]), pad) for side, pad in zip(sides, (-1, -2), strict=True))
         )
     return c.spread(ratio(best, np.minimum(*lengths)))
 

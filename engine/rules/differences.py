@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from engine.rules import wording
-from engine.rules.editing import set_weights
-from engine.rules.model import Rule, RuleSet
+from engine.rules.document import Rule, RuleSet
+from engine.rules.edits import set_weights
 from engine.rules.tree import Node, Path, Question, Tree, nodes
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from engine.errors import KatmatchError
-from engine.rules.model import RuleSet, Weights
+from engine.rules.document import RuleSet, Weights
 
 LARGEST_FILE = 20_000_000
 

@@ -1,7 +1,7 @@
 """The meaning of those words in a rule set that a reader cannot guess."""
 
 from engine.rules import wording
-from engine.rules.model import RuleSet
+from engine.rules.document import RuleSet
 
 _LETTER_GROUPS = "Letter groups are runs of three letters, so typos and the order of words matter little."
 _FOUND = "A word is “found” if it stands in any column of the other record. Rare words count for more."

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
-from engine.measures.registry import Measure
+from engine.data.arrays import Bools, Floats
+from engine.measures.catalogue import Measure
 
 Verdict = Literal["match", "no_match", "review"]
 

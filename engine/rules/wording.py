@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from engine.measures.registry import Measure
+from engine.measures.catalogue import Measure
 from engine.rules.tree import Question, Step, Verdict, spans
 
 VERDICTS: dict[Verdict, str] = {"match": "match", "no_match": "no match", "review": "review"}

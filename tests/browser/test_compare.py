@@ -6,8 +6,8 @@ from store import jobs
 from tests.browser.driver import Server, button, click, drag, go, metric, number, pick, settle, tab, upload, visit
 from tests.engine.kaer.tiny import tiny_encoder
 from tests.ui.test_kaer import check
-from ui.workflow.kaer import choices
-from ui.workflow.label_book import label_book
+from ui.workflow.compare import choices
+from ui.workflow.label.book import label_book
 
 
 @pytest.fixture

@@ -9,15 +9,17 @@ from urllib.parse import quote
 import polars as pl
 from playwright.sync_api import expect
 
-from engine.learning import LearnOptions
-from engine.reading import read_cells
+from engine.io.cells import read_cells
+from engine.learning.learner import LearnOptions
 from store import home as homes
 from store import versions
 from tests.browser.driver import button, click, download, go, tab, upload, visit
 from tests.conftest import ANALYST, SAMPLES, label_truthfully
-from ui.workflow import approving, data, labelling, rules
-from ui.workflow.label_book import label_book
-from ui.workflow.preparing import prepare_project
+from ui.workflow.data import uploads
+from ui.workflow.data.preparation import prepare_project
+from ui.workflow.label import answers
+from ui.workflow.label.book import label_book
+from ui.workflow.rules import approvals, drafts
 from ui.workflow.users import User
 from ui.workflow.workspace import open_workspace
 
@@ -27,9 +29,9 @@ SPRUNG = '[src*="trap"], [href*="trap"], svg a, svg image, .katex'
 
 
 def test_two_experts_settle_edit_and_move_a_project(page, server, workspace, tmp_path):
-    project, pair = workspace.project, labelling.pair_to_label(workspace, ANALYST)
-    labelling.answer(workspace, ANALYST, pair, "match")
-    labelling.answer(workspace, User("Other", "analyst"), pair, "no_match")
+    project, pair = workspace.project, answers.pair_to_label(workspace, ANALYST)
+    answers.answer(workspace, ANALYST, pair, "match")
+    answers.answer(workspace, User("Other", "analyst"), pair, "no_match")
     other = page.context.new_page()
     visit(other, server, project, "label", "Bob")
     tab(other, "Review labels")
@@ -64,18 +66,18 @@ def test_two_experts_settle_edit_and_move_a_project(page, server, workspace, tmp
 def test_users_text_stays_text_on_every_page(page, server, tmp_path):
     project, author = homes.create_project(f"../{TRAP}"), User(TRAP)
     project.save_settings(hif_wanted=False)
-    for side in data.SIDES:
+    for side in uploads.SIDES:
         frame = pl.read_csv(SAMPLES / "products" / f"{side}.csv", infer_schema=False)
         ids, name, *rest = frame
         frame = pl.DataFrame([ids, *((TRAP + one).alias(TRAP + one.name) for one in (name, *rest[:2]))])
-        data.use_table(project, side, data.keep_file(project, f"../{TRAP}.csv", frame.write_csv().encode()))
-    prepare_project(project, lambda share, message: None, data.current_setup(project).key)
+        uploads.use_table(project, side, uploads.keep_file(project, f"../{TRAP}.csv", frame.write_csv().encode()))
+    prepare_project(project, lambda share, message: None, uploads.current_setup(project).key)
     workspace = open_workspace(project)
     label_truthfully(workspace, author, SAMPLES / "products", 30)
-    desk = rules.Desk(project, author)
-    rules.learn(desk, workspace, LearnOptions(attributes=tuple(one.name for one in workspace.records.attributes)))
-    approving.approve_rule(desk, desk.version.rule_set.rules[0].id, TRAP)
-    approving.approve_set(desk, workspace, TRAP)
+    desk = drafts.Desk(project, author)
+    drafts.learn(desk, workspace, LearnOptions(attributes=tuple(one.name for one in workspace.records.attributes)))
+    approvals.approve_rule(desk, desk.version.rule_set.rules[0].id, TRAP)
+    approvals.approve_set(desk, workspace, TRAP)
 
     visit(page, server, project, user=quote(TRAP))
     for name in page.get_by_test_id("stTopNavLink").locator("p").all_inner_texts():

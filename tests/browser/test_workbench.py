@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from engine.measures.registry import parse_measure
+from engine.measures.catalogue import parse_measure
 from engine.rules.files import to_json
 from engine.rules.tree import Node, Question
 from store import versions
@@ -27,8 +27,9 @@ from tests.browser.driver import (
     visit,
 )
 from tests.conftest import EXPERT, SAMPLES, true_pairs
-from ui.workflow import labelling, rules
-from ui.workflow.label_book import label_book
+from ui.workflow.label import answers
+from ui.workflow.label.book import label_book
+from ui.workflow.rules import drafts
 
 TRUTH = true_pairs(SAMPLES / "products")
 TREE = Node(
@@ -152,7 +153,7 @@ def test_checking(page, bench, workspace, tmp_path):
     expect(page.get_by_text("The rules have changed since the sample was drawn")).to_be_visible()
 
     surest = workspace.pool.pairs[[int(workspace.pool.likeness.argmax())]]
-    labelling.record(workspace, EXPERT, surest, ["no_match"])
+    answers.record(workspace, EXPERT, surest, ["no_match"])
     go(page, "Label")
     expect(page.get_by_text("of the likely matches")).to_be_visible()
     tab(page, "Review labels")
@@ -183,14 +184,14 @@ def test_approving(page, bench, desk, tmp_path):
     click(page, "Restore version 2")
     assert bench() == learned and versions.latest(desk.project, "approved").rule_set == approved
 
-    (tmp_path / "rules.json").write_text(to_json(approved.changed(shares={"1": 0.9})), encoding="utf-8")
-    upload(page.locator("input[type=file]"), tmp_path / "rules.json")
+    (tmp_path / "drafts.json").write_text(to_json(approved.changed(shares={"1": 0.9})), encoding="utf-8")
+    upload(page.locator("input[type=file]"), tmp_path / "drafts.json")
     expect(page.get_by_text("Rule 1 has shifted")).to_be_visible()
     assert (bench().status, bench().rules) == ("draft", approved.rules)
 
 
 def test_delivering(page, server, desk, workspace, tmp_path):
-    rules.edit(
+    drafts.edit(
         desk,
         desk.version.rule_set.with_tree(Node(TREE.question, Node(TREE.yes.question, "match", "review"), "no_match")),
     )

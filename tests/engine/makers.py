@@ -6,16 +6,15 @@ import numpy as np
 import polars as pl
 from hypothesis import strategies as st
 
-from engine.asking import simulate
-from engine.attributes import Attribute
-from engine.labels import read_pairs
-from engine.learning import learn_rules, prepare
-from engine.measures.registry import parse_measure
-from engine.pool import build_pool
-from engine.reading import read_table
-from engine.rules.model import RuleSet, tree_rules
+from engine.data.attribute import Attribute
+from engine.io.label_files import read_pairs
+from engine.learning.active_sampler import simulate
+from engine.learning.learner import learn_rules, prepare
+from engine.learning.pool import build_pool
+from engine.measures.catalogue import parse_measure
+from engine.rules.document import RuleSet, tree_rules
 from engine.rules.tree import Node, Question
-from engine.tables import make_table
+from engine.schema.tables import make_table, read_table
 from tests.conftest import SAMPLES
 
 

@@ -9,8 +9,11 @@ from engine.errors import KatmatchError
 from store import archive, jobs
 from store import home as homes
 from tests.conftest import ANALYST, EXPERT
-from ui.workflow import approving, checking, data, labelling, projects
-from ui.workflow.kaer.choices import choices
+from ui.workflow.compare.choices import choices
+from ui.workflow.data import uploads
+from ui.workflow.label import answers
+from ui.workflow.projects import lifecycle
+from ui.workflow.rules import approvals, checks
 
 
 def contents(project):
@@ -35,25 +38,25 @@ def changed(content, name, change, compression=zipfile.ZIP_DEFLATED):
 
 def test_a_project_arrives_whole(workspace, desk, monkeypatch, tmp_path):
     project = workspace.project
-    checking.draw_more(workspace, EXPERT, desk.version, 10)
-    labelling.undo(workspace, EXPERT)
-    approving.approve_set(desk, workspace, "Fine")
+    checks.draw_more(workspace, EXPERT, desk.version, 10)
+    answers.undo(workspace, EXPERT)
+    approvals.approve_set(desk, workspace, "Fine")
     (project.subfolder("models") / "kaer-1").mkdir()
     (project.folder / "models" / "kaer-1" / "model.safetensors").write_bytes(b"weights")
     project.save_settings(kaer_model={"folder": "kaer-1"})
     expected = contents(project)
-    data.keep_file(project, "private.csv", b"uploaded by mistake")
+    uploads.keep_file(project, "private.csv", b"uploaded by mistake")
     jobs.add_job(project, "Ann", "hif", {}, lambda id: os.getpid())
     content = archive.write_archive(project)
 
     monkeypatch.setenv("KATMATCH_HOME", str(tmp_path / "elsewhere"))
     with pytest.raises(KatmatchError, match="Only an expert"):
-        projects.import_project(ANALYST, "p.zip", content)
-    arrived = projects.import_project(EXPERT, "../p.zip", content)
+        lifecycle.import_project(ANALYST, "p.zip", content)
+    arrived = lifecycle.import_project(EXPERT, "../p.zip", content)
     assert contents(arrived) == expected
     assert all(expected[0].values())
     assert jobs.latest_job(arrived, "hif") is None
-    assert "imported by Expert" in projects.about(arrived)
+    assert "imported by Expert" in lifecycle.about(arrived)
     assert homes.project_keys() == [arrived.key]
 
 
@@ -88,7 +91,7 @@ def setting(key, value):
 def test_a_bad_archive_is_refused_and_leaves_nothing(workspace, tmp_path, member, change, message):
     content, before = changed(archive.write_archive(workspace.project), member, change), set(tmp_path.rglob("*"))
     with pytest.raises(KatmatchError, match=message):
-        projects.import_project(EXPERT, "p.zip", content)
+        lifecycle.import_project(EXPERT, "p.zip", content)
     assert set(tmp_path.rglob("*")) == before
 
 
@@ -96,17 +99,17 @@ def test_sizes_are_checked_before_unpacking(workspace, monkeypatch):
     content = archive.write_archive(workspace.project)
     for bad in (content[:-100], changed(content, "katmatch.json", bytes, zipfile.ZIP_BZIP2)):
         with pytest.raises(KatmatchError, match="damaged"):
-            projects.import_project(EXPERT, "p.zip", bad)
+            lifecycle.import_project(EXPERT, "p.zip", bad)
     for limit in ("MOST_DATABASE_BYTES", "MOST_BYTES", "MOST_MEMBERS"):
         with monkeypatch.context() as patch, pytest.raises(KatmatchError, match="over the limit of 5 "):
             patch.setattr(archive, limit, 5)
-            projects.import_project(EXPERT, "p.zip", content)
+            lifecycle.import_project(EXPERT, "p.zip", content)
 
 
 def test_an_archive_does_not_choose_what_the_server_loads(workspace):
     workspace.project.save_settings(kaer_choices={"options": {"encoder": "../elsewhere"}})
-    arrived = projects.import_project(EXPERT, "p.zip", archive.write_archive(workspace.project))
+    arrived = lifecycle.import_project(EXPERT, "p.zip", archive.write_archive(workspace.project))
     assert choices(arrived).options.encoder is None
     workspace.project.save_settings(kaer_choices={"glossary": {"name": "x", "file": "../project.db"}})
     with pytest.raises(KatmatchError, match="not its own"):
-        projects.import_project(EXPERT, "p.zip", archive.write_archive(workspace.project))
+        lifecycle.import_project(EXPERT, "p.zip", archive.write_archive(workspace.project))

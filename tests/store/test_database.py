@@ -10,9 +10,11 @@ from store import home as homes
 from store import jobs, labels, sweeping, versions
 from store.labels import Labelled
 from tests.conftest import ANALYST, EXPERT, finished
-from ui.workflow import data, labelling, projects
-from ui.workflow.label_book import label_book
-from ui.workflow.preparing import preparing_job
+from ui.workflow.data import uploads
+from ui.workflow.data.preparation import preparing_job
+from ui.workflow.label import answers
+from ui.workflow.label.book import label_book
+from ui.workflow.projects import lifecycle
 from ui.workflow.workspace import open_workspace
 
 
@@ -55,7 +57,7 @@ def test_a_job_whose_pid_was_reused_shows_as_failed():
 
 def test_leftovers_are_swept_once_they_are_old(workspace, home):
     project = workspace.project
-    unused = project.folder / "tables" / data.keep_file(project, "wrong.csv", b"a,b\n1,2\n").file
+    unused = project.folder / "tables" / uploads.keep_file(project, "wrong.csv", b"a,b\n1,2\n").file
     leftovers = [
         unused,
         project.folder / "cache" / ".0123.partial",
@@ -79,18 +81,18 @@ def test_leftovers_are_swept_once_they_are_old(workspace, home):
 def test_unreadable_uploads_and_label_files_are_not_kept(workspace):
     project, before = workspace.project, set(workspace.project.folder.glob("tables/*"))
     with pytest.raises(KatmatchError, match="is empty"):
-        data.use_table(project, "left", data.keep_file(project, "empty.csv", b"\n"))
-    labelling.import_labels(workspace, EXPERT, "l.csv", labelling.label_frame(workspace)[1].write_csv().encode())
+        uploads.use_table(project, "left", uploads.keep_file(project, "empty.csv", b"\n"))
+    answers.import_labels(workspace, EXPERT, "l.csv", answers.label_frame(workspace)[1].write_csv().encode())
     table = project.folder / "tables" / workspace.setup.left.file
     with pytest.raises(KatmatchError, match="no column"):  # The table itself, dropped in the wrong box.
-        labelling.import_labels(workspace, EXPERT, "shop.csv", table.read_bytes())
+        answers.import_labels(workspace, EXPERT, "shop.csv", table.read_bytes())
     assert set(project.folder.glob("tables/*")) == before
 
 
 def test_a_deleted_cache_is_made_again(workspace):
     project, rules = workspace.project, versions.head(workspace.project).rule_set
     shutil.rmtree(project.folder / "cache")
-    labelling.answer(workspace, EXPERT, labelling.pair_to_label(workspace, EXPERT), "match")
+    answers.answer(workspace, EXPERT, answers.pair_to_label(workspace, EXPERT), "match")
     preparing_job(project, ANALYST, workspace.setup)
     assert finished(project, "prepare").status == "done"
     moved = shutil.copytree(project.folder, project.folder.with_name("not-in-memory"))
@@ -100,8 +102,8 @@ def test_a_deleted_cache_is_made_again(workspace):
 
 def test_only_an_expert_deletes_and_nothing_stays(workspace, home):
     with pytest.raises(KatmatchError, match="Only an expert"):
-        projects.delete_project(workspace.project, ANALYST)
-    projects.delete_project(workspace.project, EXPERT)
+        lifecycle.delete_project(workspace.project, ANALYST)
+    lifecycle.delete_project(workspace.project, EXPERT)
     with pytest.raises(KatmatchError, match="deleted"):
-        labelling.pair_to_label(workspace, EXPERT)
+        answers.pair_to_label(workspace, EXPERT)
     assert list(home.iterdir()) == []

@@ -13,9 +13,12 @@ from engine.errors import KatmatchError
 from store import archive
 from store import home as homes
 from tests.conftest import EXPERT, ROOT, finished
-from ui.workflow import approving, data, labelling, projects, rules
+from ui.workflow.data import uploads
 from ui.workflow.jobs import start_job
-from ui.workflow.label_book import label_book
+from ui.workflow.label import answers
+from ui.workflow.label.book import label_book
+from ui.workflow.projects import lifecycle
+from ui.workflow.rules import approvals, drafts
 from ui.workflow.workspace import open_workspace
 
 
@@ -30,19 +33,19 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(workspace, tmp_path):
 
 def work_on_a_full_disk(original):
     project = homes.open_project(shutil.copytree(original, homes.home() / original.name).name)
-    workspace, desk, content = open_workspace(project), rules.Desk(project, EXPERT), archive.write_archive(project)
+    workspace, desk, content = open_workspace(project), drafts.Desk(project, EXPERT), archive.write_archive(project)
     desk.open()
-    pair = labelling.pair_to_label(workspace, EXPERT)
+    pair = answers.pair_to_label(workspace, EXPERT)
     start_job(project, EXPERT, "prepare", key=workspace.setup.key)
     with contextlib.suppress(OSError), (filler := homes.home() / "filler").open("wb", buffering=0) as file:
         while True:
             file.write(bytes(4096))
     actions = [
-        lambda: labelling.answer(workspace, EXPERT, pair, "match"),
-        lambda: approving.approve_set(desk, workspace, ""),
-        lambda: data.keep_file(project, "new.csv", b"a,b\n1,2\n"),
+        lambda: answers.answer(workspace, EXPERT, pair, "match"),
+        lambda: approvals.approve_set(desk, workspace, ""),
+        lambda: uploads.keep_file(project, "new.csv", b"a,b\n1,2\n"),
         lambda: homes.create_project("Another"),
-        lambda: projects.import_project(EXPERT, "p.zip", content),
+        lambda: lifecycle.import_project(EXPERT, "p.zip", content),
     ]
     for action in actions:
         with pytest.raises(KatmatchError, match=r"disk is (too )?full"):

@@ -4,13 +4,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from engine.errors import KatmatchError
-from engine.writing import table_bytes
+from engine.io.writing import table_bytes
 from store import versions
 from store.home import create_project
 from tests.conftest import EXPERT, SAMPLES
-from ui.workflow import approving, data, labelling, rules
-from ui.workflow.label_book import label_book
-from ui.workflow.preparing import prepare_project
+from ui.workflow.data import uploads
+from ui.workflow.data.preparation import prepare_project
+from ui.workflow.label import answers
+from ui.workflow.label.book import label_book
+from ui.workflow.rules import approvals, drafts
 from ui.workflow.workspace import open_workspace
 
 NAMES = ["Ann Lee", "Anne Lee", "Bob Roy", "Rob Roy", "Cy Dunn", "Cyd Dunn", "Di Moss", "Dee Moss"]
@@ -21,9 +23,9 @@ LABELLED = {("Ann Lee", "Anne Lee"), ("Bob Roy", "Rob Roy")}
 
 def upload(project, frame, side="left", format="csv"):
     content = table_bytes(frame, format, spreadsheet_safe=False)
-    data.use_table(project, side, data.keep_file(project, f"{side}.{format}", content))
+    uploads.use_table(project, side, uploads.keep_file(project, f"{side}.{format}", content))
     project.save_settings(hif_wanted=False)
-    prepare_project(project, lambda share, message: None, data.current_setup(project).key)
+    prepare_project(project, lambda share, message: None, uploads.current_setup(project).key)
     return open_workspace(project)
 
 
@@ -31,7 +33,7 @@ def labelled_project(frame, pairs=((0, 1), (2, 3))):
     workspace = upload(create_project("People"), frame)
     ids = workspace.records.tables[0].ids
     content = "left_id,right_id,label\n" + "".join(f"{ids[a]},{ids[b]},1\n" for a, b in pairs)
-    labelling.import_labels(workspace, EXPERT, "labels.csv", content.encode())
+    answers.import_labels(workspace, EXPERT, "labels.csv", content.encode())
     return workspace.project
 
 
@@ -86,31 +88,31 @@ def test_no_order_or_removal_moves_a_label(order, count, with_ids):
 
 def test_a_flag_goes_only_when_the_same_records_are_labelled_again():
     changed = upload(labelled_project(PEOPLE), renamed(PEOPLE, "Bob Roy", "Bo Roy").reverse())
-    labelling.answer(changed, EXPERT, labelling.successor(changed, label_book(changed).stale[0]), "match")
+    answers.answer(changed, EXPERT, answers.successor(changed, label_book(changed).stale[0]), "match")
     assert not label_book(changed).stale
 
     moved_up = upload(labelled_project(NO_IDS), NO_IDS[[0, 1, 4, 5]])
-    assert not len(labelling.successor(moved_up, label_book(moved_up).stale[0]))
-    labelling.import_labels(moved_up, EXPERT, "labels.csv", b"left_id,right_id,label\n3,4,1\n")
+    assert not len(answers.successor(moved_up, label_book(moved_up).stale[0]))
+    answers.import_labels(moved_up, EXPERT, "labels.csv", b"left_id,right_id,label\n3,4,1\n")
     assert standing(moved_up) == ({("Ann Lee", "Anne Lee"), ("Cy Dunn", "Cyd Dunn")}, 1)
 
 
 def test_a_new_file_keeps_the_chosen_id_column():
     frame = PEOPLE.with_columns(badge=pl.Series([f"x{7 * n}" for n in range(8)]))
     project = upload(create_project("People"), frame).project
-    data.use_table(project, "left", data.with_id(data.stored_upload(project, "left"), "badge"))
+    uploads.use_table(project, "left", uploads.with_id(uploads.stored_upload(project, "left"), "badge"))
     assert upload(project, frame.reverse()).records.tables[0].id_column == "badge"
     assert upload(project, PEOPLE).records.tables[0].id_column == "id"
 
 
 def test_added_rows_keep_labels_and_approvals(workspace, desk):
-    approving.approve_set(desk, workspace, "Signed")
+    approvals.approve_set(desk, workspace, "Signed")
     right = pl.read_csv(SAMPLES / "products" / "right.csv", infer_schema=False)
     grown = upload(workspace.project, pl.concat([right.head(50).with_columns(id="new" + pl.col("id")), right]), "right")
     head = versions.head(grown.project)
     assert head.rule_set.status == "approved" and grown.suits(head.rule_set)
-    assert len(rules.standing(grown.project, head.rule_set)) == len(head.rule_set.rules)
-    assert labelling.label_frame(grown)[1].equals(labelling.label_frame(workspace)[1])
+    assert len(drafts.standing(grown.project, head.rule_set)) == len(head.rule_set.rules)
+    assert answers.label_frame(grown)[1].equals(answers.label_frame(workspace)[1])
 
 
 @pytest.mark.parametrize(
@@ -132,7 +134,7 @@ def test_ids_in_a_label_file_are_restored_where_that_is_safe(ids, written, meant
     content = f"left_id,right_id,label\n{written},999,1\n".encode()
     if meant is None:
         with pytest.raises(KatmatchError, match="unknown id"):
-            labelling.import_labels(workspace, EXPERT, "labels.csv", content)
+            answers.import_labels(workspace, EXPERT, "labels.csv", content)
     else:
-        labels = labelling.import_labels(workspace, EXPERT, "labels.csv", content)
+        labels = answers.import_labels(workspace, EXPERT, "labels.csv", content)
         assert workspace.records.id_frame(labels.pairs).rows() == [(meant, "999")]

@@ -9,7 +9,7 @@ import pytest
 from engine.rules.files import to_json
 from tests.conftest import DATA, SAMPLES, katmatch
 from ui.cli import main
-from ui.workflow.approving import approve_set
+from ui.workflow.rules.approvals import approve_set
 
 LEFT, RIGHT, TRUTH = (SAMPLES / "products" / f"{name}.csv" for name in ("left", "right", "matches"))
 

@@ -8,10 +8,11 @@ from engine.kaer.settings import SMALL_ENCODER, silent
 from tests.conftest import ANALYST, EXPERT, SAMPLES, katmatch, true_pairs
 from tests.engine.kaer.tiny import tiny_encoder
 from ui.cli import app
-from ui.workflow import checking, labelling
-from ui.workflow.kaer import choices, tasks
-from ui.workflow.kaer.comparing import second_opinion
-from ui.workflow.label_book import label_book
+from ui.workflow.compare import choices, tasks
+from ui.workflow.compare.second_opinion import second_opinion
+from ui.workflow.label import answers
+from ui.workflow.label.book import label_book
+from ui.workflow.rules import checks
 
 TABLES = SAMPLES / "products" / "left.csv", SAMPLES / "products" / "right.csv"
 
@@ -22,10 +23,10 @@ def encoder(tmp_path_factory):
 
 
 def check(workspace, version, count):
-    checking.draw_more(workspace, EXPERT, version, count)
-    pairs, truth = checking.waiting(workspace), true_pairs(SAMPLES / "products")
-    answers = ["match" if ids in truth else "no_match" for ids in workspace.records.id_frame(pairs).iter_rows()]
-    labelling.record(workspace, EXPERT, pairs, answers, "check")
+    checks.draw_more(workspace, EXPERT, version, count)
+    pairs, truth = checks.waiting(workspace), true_pairs(SAMPLES / "products")
+    given = ["match" if ids in truth else "no_match" for ids in workspace.records.id_frame(pairs).iter_rows()]
+    answers.record(workspace, EXPERT, pairs, given, "check")
     return pairs
 
 
@@ -33,13 +34,13 @@ def test_it_never_learns_from_the_check_sample_and_scores_later_draws_on_request
     monkeypatch.setenv("KATMATCH_KAER_ENCODER", encoder)
     monkeypatch.setattr(choices.Survey, "first_scored", 200)
     project, drawn = workspace.project, check(workspace, desk.version, 60)
-    labelling.record(workspace, EXPERT, drawn[:2], ["match", "match"])
+    answers.record(workspace, EXPERT, drawn[:2], ["match", "match"])
     choices.change(project, encoder=encoder, epochs=1, warm_pairs=100)
     tasks.run(project, silent, "train")
     first = second_opinion(workspace, desk.version.rule_set)
     assert ((first.scores.labelled + first.scores.guessed).find(drawn) < 0).all()
     assert [(one.name, one.pairs, one.trained_on) for one in first.held_out()] == [("check sample", 60, 0)]
-    assert first.held_out()[0].comparison.rules.recall == checking.figures(workspace, desk.version.rule_set).recall
+    assert first.held_out()[0].comparison.rules.recall == checks.figures(workspace, desk.version.rule_set).recall
     assert (drawn.find(first.disagreements()) < 0).all()
     assert first.new_labels == 0
 
@@ -80,7 +81,7 @@ def test_the_command_line_trains_and_predicts(workspace, encoder, tmp_path):
         return CliRunner().invoke(app, ["kaer", *map(str, arguments)], catch_exceptions=False)
 
     labels, model, out = tmp_path / "labels.csv", tmp_path / "model", tmp_path / "decided.csv"
-    given = labelling.label_frame(workspace)[1]
+    given = answers.label_frame(workspace)[1]
     given.write_csv(labels)
     (tmp_path / "glossary.csv").write_text("term,type\nkettle,appliance\nlamp,appliance\nspeaker,appliance\n")
     options = "--encoder", encoder, "--epochs", 1, "--warm-start", "copies", "--warm-pairs", 20

@@ -1,8 +1,8 @@
 import pytest
 
-from engine.candidates import settings_for
-from engine.learning import prepare
-from engine.tables import make_table
+from engine.blocking.candidates import settings_for
+from engine.learning.learner import prepare
+from engine.schema.tables import make_table
 from tests.engine.makers import sample
 from ui.workflow import last_search
 

@@ -2,29 +2,32 @@ from dataclasses import replace
 
 import pytest
 
-from engine.decisions import decide, strength
+from engine.entities.matches import strength
 from engine.errors import KatmatchError
-from engine.rules import editing
+from engine.rules import edits
+from engine.rules.evaluator import decide
 from engine.rules.files import from_json, is_signed, to_json
 from engine.rules.tree import nodes
 from store import versions
 from tests.conftest import EXPERT, SAMPLES, label_truthfully, true_pairs
-from ui.workflow import approving, checking, exporting, labelling, results, rules
-from ui.workflow.label_book import label_book
+from ui.workflow.label import answers
+from ui.workflow.label.book import label_book
+from ui.workflow.results import exports, tables
+from ui.workflow.rules import approvals, checks, drafts
 
 
 def nudge(desk):
     """Moves the deepest threshold, and returns its path."""
     rule_set = desk.version.rule_set
     path, node = max(nodes(rule_set.tree).items(), key=lambda item: len(item[0]))
-    rules.edit(
-        desk, editing.set_question(rule_set, path, replace(node.question, threshold=node.question.threshold + 0.05))
+    drafts.edit(
+        desk, edits.set_question(rule_set, path, replace(node.question, threshold=node.question.threshold + 0.05))
     )
     return path
 
 
 def test_an_edit_starts_a_draft_in_which_only_untouched_rules_stay_approved(desk, workspace):
-    approving.approve_set(desk, workspace, "Fine.")
+    approvals.approve_set(desk, workspace, "Fine.")
     approved = desk.version
     assert is_signed(from_json(to_json(approved.rule_set), "file")) and sum(
         approved.rule_set.shares.values()
@@ -32,36 +35,36 @@ def test_an_edit_starts_a_draft_in_which_only_untouched_rules_stay_approved(desk
     path = nudge(desk)
     draft = desk.version.rule_set
     untouched = {id for id, leaf in draft.paths.items() if not leaf.startswith(path)}
-    assert draft.status == "draft" and untouched and rules.standing(desk.project, draft).keys() == untouched
+    assert draft.status == "draft" and untouched and drafts.standing(desk.project, draft).keys() == untouched
     assert versions.latest(desk.project, "approved") == approved
 
 
 def test_the_export_holds_no_records_values(desk, workspace):
-    approving.approve_set(desk, workspace, "")
+    approvals.approve_set(desk, workspace, "")
     document = to_json(desk.version.rule_set)
     assert not any(value in document for value in [*workspace.records.ids, *workspace.records.values[0]])
 
 
 def test_a_rejected_rules_pairs_go_to_review(desk, workspace):
     count = workspace.decisions(desk.version.rule_set).counts["1"]
-    approving.reject_rule(desk, "1", "Too loose.")
-    approving.approve_set(desk, workspace, "")
+    approvals.reject_rule(desk, "1", "Too loose.")
+    approvals.approve_set(desk, workspace, "")
     rule_set = desk.version.rule_set
-    assert len(results.outcome(workspace, rule_set, with_labels=False).review.pairs) == count
+    assert len(tables.outcome(workspace, rule_set, with_labels=False).review.pairs) == count
     assert [(a.decision, a.comment) for a in rule_set.approvals if a.rule == "1"] == [("rejected", "Too loose.")]
 
 
 def test_learning_again_replaces_untouched_rules_but_never_an_experts_edits(desk, workspace):
     label_truthfully(workspace, EXPERT, SAMPLES / "products", 5)
-    rules.learn(desk, workspace)
-    assert desk.version.rule_set.learning.labels == 65 and rules.proposal(desk.project) is None
-    rules.edit(desk, editing.add_rule(desk.version.rule_set, "review", desk.version.rule_set.rules[0].steps))
+    drafts.learn(desk, workspace)
+    assert desk.version.rule_set.learning.labels == 65 and drafts.proposal(desk.project) is None
+    drafts.edit(desk, edits.add_rule(desk.version.rule_set, "review", desk.version.rule_set.rules[0].steps))
     nudge(desk)
     edited = desk.version
-    rules.learn(desk, workspace)
+    drafts.learn(desk, workspace)
     assert versions.head(desk.project) == edited
-    proposed = rules.proposal(desk.project).rule_set
-    rules.settle_proposal(desk, adopt=True)
+    proposed = drafts.proposal(desk.project).rule_set
+    drafts.settle_proposal(desk, adopt=True)
     assert (desk.version.rule_set.tree, desk.version.rule_set.expert_rules) == (
         proposed.tree,
         edited.rule_set.expert_rules,
@@ -70,18 +73,18 @@ def test_learning_again_replaces_untouched_rules_but_never_an_experts_edits(desk
 
 def test_check_and_test_labels_train_nothing(desk, workspace):
     before, truth = label_book(workspace).training, true_pairs(SAMPLES / "products")
-    checking.draw_more(workspace, EXPERT, desk.version, 30)
-    while len(pair := checking.pair_to_check(workspace, EXPERT)):
+    checks.draw_more(workspace, EXPERT, desk.version, 30)
+    while len(pair := checks.pair_to_check(workspace, EXPERT)):
         given = "match" if workspace.records.id_frame(pair).row(0) in truth else "no_match"
-        labelling.answer(workspace, EXPERT, pair, given, "check")
+        answers.answer(workspace, EXPERT, pair, given, "check")
     assert (label_book(workspace).training.pairs.keys == before.pairs.keys).all()
-    figures = checking.figures(workspace, desk.version.rule_set)
+    figures = checks.figures(workspace, desk.version.rule_set)
     assert (figures.checked, figures.tuned) == (30, False)
     nudge(desk)
-    assert checking.figures(workspace, desk.version.rule_set).tuned
+    assert checks.figures(workspace, desk.version.rule_set).tuned
 
     left, right = workspace.records.id_frame(before.pairs[:1]).row(0)
-    labelling.import_labels(workspace, EXPERT, "test.csv", f"left_id,right_id,label\n{left},{right},1".encode(), "test")
+    answers.import_labels(workspace, EXPERT, "test.csv", f"left_id,right_id,label\n{left},{right},1".encode(), "test")
     assert (label_book(workspace).training.pairs.keys == before.pairs[1:].keys).all()
 
 
@@ -89,36 +92,36 @@ def test_a_bad_import_leaves_the_rules_alone(desk):
     before = desk.version
     renamed = to_json(before.rule_set).replace('"title"', '"headline"')
     with pytest.raises(KatmatchError, match="no column “headline”"):
-        rules.import_rules(desk, {"rules.json": renamed.encode()})
+        drafts.import_rules(desk, {"drafts.json": renamed.encode()})
     assert versions.head(desk.project) == before
 
 
 def test_the_left_table_comes_back_whole_and_in_order_with_its_matches(desk, workspace):
-    outcome, left = results.outcome(workspace, desk.version.rule_set), workspace.records.tables[0]
-    table = results.looked_up(outcome)
+    outcome, left = tables.outcome(workspace, desk.version.rule_set), workspace.records.tables[0]
+    table = tables.looked_up(outcome)
     assert table["id"].unique(maintain_order=True).to_list() == left.ids.to_list()
     matched = table.drop_nulls("rule").select("id", "matched id", "rule")
     assert sorted(matched.rows()) == sorted(outcome.matches.frame(workspace.records).rows())
-    assert table["matched id"].null_count() == len(results.unmatched(outcome, 0)) > 0
+    assert table["matched id"].null_count() == len(tables.unmatched(outcome, 0)) > 0
 
 
 def test_clusters_come_with_each_records_own_values(desk, workspace):
-    table = results.cluster_table(results.outcome(workspace, desk.version.rule_set))
+    table = tables.cluster_table(tables.outcome(workspace, desk.version.rule_set))
     for side, own in zip(("left", "right"), workspace.records.tables, strict=True):
         assert table.filter(table=side).select(own.cells.columns).equals(own.cells)
 
 
 def test_an_unmatched_records_closest_candidate_comes_first(desk, workspace):
-    outcome = results.outcome(workspace, desk.version.rule_set)
-    closest = results.closest(outcome, position := int(results.unmatched(outcome, 0)[0]))
+    outcome = tables.outcome(workspace, desk.version.rule_set)
+    closest = tables.closest(outcome, position := int(tables.unmatched(outcome, 0)[0]))
     likeness = strength(workspace.scorer, closest)
     assert set(closest.a) == {position} and likeness[0] == likeness.max() > likeness[-1]
 
 
 def test_a_few_checks_are_given_as_counts_and_called_too_few(desk, workspace):
-    checking.draw_more(workspace, EXPERT, desk.version, 10)
-    drawn, rule_set = checking.waiting(workspace), desk.version.rule_set
-    labelling.record(workspace, EXPERT, drawn[:1], ["match"], "check")
+    checks.draw_more(workspace, EXPERT, desk.version, 10)
+    drawn, rule_set = checks.waiting(workspace), desk.version.rule_set
+    answers.record(workspace, EXPERT, drawn[:1], ["match"], "check")
     rule = rule_set.rules[decide(rule_set, workspace.scorer, drawn[:1]).rule[0]]
-    said = exporting.checked(rule, checking.figures(workspace, rule_set))
+    said = exports.checked(rule, checks.figures(workspace, rule_set))
     assert said == f"Checked: {int(rule.verdict == 'match')} of 1 right, too few to tell."

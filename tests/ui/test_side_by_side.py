@@ -1,7 +1,7 @@
-from engine.pairs import Pairs
-from engine.records import line_up
+from engine.cleaning.records import line_up
+from engine.data.pairs import Pairs
 from tests.engine.makers import attribute, table
-from ui.workflow.side_by_side import side_by_side
+from ui.workflow.label.side_by_side import side_by_side
 
 
 def test_only_real_differences_are_marked():

@@ -41,8 +41,8 @@ def apply(
         raise KatmatchError("--pairs and --labels work on one machine only. Leave them out, or leave out --scheduler.")
     o.check_outputs([out, clusters, review], [rules, left, right, pairs, labels])
     o.check_table_names([out, clusters, review])
-    from engine.applying import decide_listed, require_approval, require_task, scorer_for
-    from engine.labels import read_columns
+    from engine.io.label_files import read_columns
+    from engine.pipeline import decide_listed, require_approval, require_task, scorer_for
     from engine.rules.files import read_rule_set
     from ui.workflow.batch_applying import Log, apply_on_cluster, apply_to_tables
     from ui.workflow.last_search import kept_or_found

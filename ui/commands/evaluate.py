@@ -21,7 +21,7 @@ def evaluate(
 
     Example: katmatch evaluate matches.csv truth.csv
     """
-    from engine.evaluation import score_files
+    from engine.evaluation.scores import score_files
 
     score = score_files(found, matches, one_table)
     print(f"precision {score.precision:.4f}  ({score.right:,} of {score.found:,} found are true)")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from engine.schema.profiles import profiles
 from ui.commands.reading import Reading, with_reading
 
 
@@ -28,7 +29,7 @@ def inspect(
     rows = [("Column", "Type", "Filled", "Distinct", "Example")]
     rows += [
         (p.name, p.type.replace("_", " "), f"{p.fill_rate:.0%}", f"{p.distinct:,}", p.example[:50])
-        for p in table.profiles
+        for p in profiles(table)
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

@@ -62,16 +62,16 @@ def train(
     Example: katmatch kaer train shop.csv supplier.csv --labels labels.csv --out model
     """
     o.check_outputs([out], [left, right, labels, hold_out, glossary])
+    from engine.cleaning.records import line_up
+    from engine.data.pairs import NO_PAIRS
+    from engine.io.label_files import read_labels, read_pairs
     from engine.kaer.card import replacing
     from engine.kaer.knowledge.augment import Augmenter, gather_knowledge
     from engine.kaer.knowledge.glossary import read_glossary
     from engine.kaer.knowledge.ner import NER_MODEL
     from engine.kaer.model import train_kaer
     from engine.kaer.options import TrainOptions
-    from engine.labels import read_labels, read_pairs
-    from engine.pairing import pair_columns
-    from engine.pairs import NO_PAIRS
-    from engine.records import line_up
+    from engine.schema.column_pairing import pair_columns
 
     given = {"encoder": encoder, "prompting": prompting, "warm_start": warm_start, "warm_pairs": warm_pairs}
     sizes = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate, "max_length": max_length}
@@ -119,10 +119,10 @@ def predict(
 
     Example: katmatch kaer predict model shop.csv supplier.csv --pairs pairs.csv --out decided.csv
     """
+    from engine.cleaning.records import line_up
+    from engine.io.label_files import read_columns
     from engine.kaer.card import CARD_FILE, read_card
     from engine.kaer.model import load_kaer
-    from engine.labels import read_columns
-    from engine.records import line_up
 
     o.check_outputs([out], [left, right, pairs, model / CARD_FILE])
     o.check_table_names([out])

@@ -39,7 +39,7 @@ def learn(
     if (labels is None) == (simulate is None):
         raise KatmatchError("Give either --labels FILE or --simulate MATCHES, to learn from.")
     o.check_outputs([out], [left, right, labels, simulate])
-    from engine.learning import LearnOptions
+    from engine.learning.learner import LearnOptions
     from ui.workflow.batch_learning import learn_to_file
 
     tables = reading.tables(left, right)

@@ -47,7 +47,7 @@ def write_table(path: Path, frame: "pl.DataFrame") -> int:
 
 def write_pages(path: Path, pages: Iterable["pl.DataFrame"]) -> int:
     """As Parquet or xlsx if the name says so, else as CSV with exact ids. Gives the number of rows."""
-    from engine import writing
+    from engine.io import writing
 
     formats: dict[str, writing.TableFormat] = {".parquet": "parquet", ".xlsx": "xlsx"}
     return writing.write_pages(path, pages, formats.get(path.suffix.lower(), "csv"))

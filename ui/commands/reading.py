@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from engine.tables import ReadOptions, Table
+    from engine.data.table import ReadOptions, Table
 
 _TWICE = "Give it twice if the two tables differ."
 _UNLESS = "where a column does not show."
@@ -36,8 +36,8 @@ class Reading:
     def tables(
         self, left: Path, right: Path | None, defaults: Sequence["ReadOptions"] = ()
     ) -> tuple["Table", "Table | None"]:
-        from engine.batches import in_parallel
-        from engine.reading import read_table
+        from engine.data.batches import in_parallel
+        from engine.schema.tables import read_table
 
         sources = self.sources(left, right, defaults)
         tables = in_parallel(lambda source: read_table(source[1], source[2], source[0]), sources)
@@ -47,7 +47,7 @@ class Reading:
         self, left: Path, right: Path | None, defaults: Sequence["ReadOptions"]
     ) -> list[tuple[str, Path, "ReadOptions"]]:
         """Each table's name, path and options. The options given overrule `defaults`, a rule set's own."""
-        from engine.tables import ReadOptions
+        from engine.data.table import ReadOptions
 
         sources = []
         for side, path in enumerate([left, right] if right else [left]):

@@ -16,7 +16,7 @@ def rules(
 
     Example: katmatch rules rules.json
     """
-    from engine.rules.drawing import draw
+    from engine.rules.diagram import draw
     from engine.rules.files import is_signed, read_rule_set
     from engine.rules.glossary import glossary, weights_note
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 import polars as pl
 import streamlit as st
 
-from engine.choices import ChoiceNeeded, quoted
-from engine.tables import Table
+from engine.data.table import Table
+from engine.errors import ChoiceNeeded, quoted
+from engine.schema.profiles import profiles
 from store.project import Project
 from ui.screens.hif_panel import hif_panel
 from ui.screens.parts import (
@@ -24,9 +25,10 @@ from ui.screens.parts import (
     upload_box,
 )
 from ui.screens.session import Visit
-from ui.workflow import data, results
-from ui.workflow.data import Setup, Side, Upload
-from ui.workflow.preparing import preparing_job, start_preparing
+from ui.workflow.data import uploads
+from ui.workflow.data.preparation import preparing_job, start_preparing
+from ui.workflow.data.uploads import Setup, Side, Upload
+from ui.workflow.results import tables
 from ui.workflow.workspace import Workspace, open_workspace
 
 TYPES = {
@@ -40,10 +42,10 @@ TYPES = {
 def show() -> None:
     visit, project = project_page("Data")
     status = st.container()
-    for side, column in zip(data.SIDES, st.columns(2, border=True), strict=True):
+    for side, column in zip(uploads.SIDES, st.columns(2, border=True), strict=True):
         with column, guarded():
             _table(visit, project, side)
-    setup = data.current_setup(project)
+    setup = uploads.current_setup(project)
     if setup is None:
         status.markdown("Upload two tables to link their records, or one to find its duplicates.")
         return
@@ -60,11 +62,11 @@ def _table(visit: Visit, project: Project, side: Side) -> None:
     def use(upload: Upload) -> None:
         visit.unread.pop(side, None)
         try:
-            data.use_table(project, side, upload)
+            uploads.use_table(project, side, upload)
         except ChoiceNeeded:
             visit.unread[side] = upload
 
-    upload = data.stored_upload(project, side)
+    upload = uploads.stored_upload(project, side)
     st.subheader("Left table" if side == "left" else "Right table" if upload else "Right table (only for linking)")
     if side in visit.unread:
         try:
@@ -81,18 +83,20 @@ def _table(visit: Visit, project: Project, side: Side) -> None:
         _profile(table)
         key = showing(f"id-{side}", table.id_column or "")
         ids = {"": "None: number the rows"} | {name: name for name in table.cells.columns}
-        choose("Id column", ids, key=key, on_change=on_value(key, lambda name: use(data.with_id(upload, name or None))))
+        choose(
+            "Id column", ids, key=key, on_change=on_value(key, lambda name: use(uploads.with_id(upload, name or None)))
+        )
         with st.expander("First rows"):
             st.dataframe(table.cells.head(50), hide_index=True, placeholder="")
     with st.expander("Replace this table") if upload else st.container():
         label = "Labels and approvals are kept." if upload else "CSV, TSV, Excel, Parquet or JSON Lines"
-        upload_box(label, f"upload-{side}", lambda name, content: use(data.keep_file(project, name, content)))
+        upload_box(label, f"upload-{side}", lambda name, content: use(uploads.keep_file(project, name, content)))
         if upload and side == "right":
-            st.button("Remove it, and find duplicates in the left table", on_click=act(data.remove_right, project))
+            st.button("Remove it, and find duplicates in the left table", on_click=act(uploads.remove_right, project))
 
 
 def _profile(table: Table) -> None:
-    rows = [(p.name, _type(p.type), int(p.fill_rate * 100) / 100, p.distinct, p.example[:80]) for p in table.profiles]
+    rows = [(p.name, _type(p.type), int(p.fill_rate * 100) / 100, p.distinct, p.example[:80]) for p in profiles(table)]
     st.dataframe(
         pl.DataFrame(rows, ["Column", "Holds", "Filled", "Distinct", "Example"], orient="row"),
         hide_index=True,
@@ -126,7 +130,7 @@ def _pairing(project: Project, setup: Setup) -> None:
             )
             pairs = []
             for row, sides in enumerate([*now, ([], []), ([], [])]):
-                boxes = zip(st.columns(2), data.SIDES, (left, right), sides, strict=True)
+                boxes = zip(st.columns(2), uploads.SIDES, (left, right), sides, strict=True)
                 ours, theirs = (
                     box.multiselect(
                         f"{side} columns {row + 1}",
@@ -143,7 +147,7 @@ def _pairing(project: Project, setup: Setup) -> None:
             pairs = [([name], [name]) for name in names]
         if st.form_submit_button("Use these columns"):
             with guarded():
-                data.pair_by_hand(project, setup, pairs)
+                uploads.pair_by_hand(project, setup, pairs)
                 st.rerun()
 
 
@@ -163,7 +167,7 @@ def _next_step(visit: Visit, project: Project, setup: Setup, workspace: Workspac
         if job:
             notice(f"Finding candidates did not finish. {job.message}", "warning")
         else:
-            left_out = f" Not compared: {quoted(unused)}." if (unused := data.unpaired(project, setup)) else ""
+            left_out = f" Not compared: {quoted(unused)}." if (unused := uploads.unpaired(project, setup)) else ""
             notice(f"Check the id column and what is compared, below. Then go on.{left_out}")
         label = "Find pairs to link" if setup.right else "Find possible duplicates"
         st.button(label, type="primary", on_click=act(start_preparing, project, visit.user, setup))
@@ -176,4 +180,4 @@ def _lonely(workspace: Workspace) -> None:
             for side, own in enumerate((lonely[lonely < records.left_count], lonely[lonely >= records.left_count])):
                 if len(own):
                     text(records.tables[side].name)
-                    st.dataframe(results.cells(records, side, own[:1000]), hide_index=True, placeholder="")
+                    st.dataframe(tables.cells(records, side, own[:1000]), hide_index=True, placeholder="")

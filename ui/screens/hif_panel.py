@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 import streamlit as st
 
-from engine.rules.model import Weights
+from engine.rules.document import Weights
 from store.project import Project
 from ui.screens.parts import act, choose, guarded, job_progress, notice, on_value, showing, text
 from ui.screens.session import Visit
-from ui.workflow import hif, results
-from ui.workflow.hif_job import hif_job, hif_wanted
-from ui.workflow.rules import offered_hif
+from ui.workflow.data import hif
+from ui.workflow.data.hif_job import hif_job, hif_wanted
+from ui.workflow.results import tables
+from ui.workflow.rules.drafts import offered_hif
 from ui.workflow.workspace import Workspace
 
 
@@ -92,7 +93,7 @@ def _neighbours(workspace: Workspace, weights: Weights) -> None:
     query = searching.text_input(
         "Find a left record" if records.linking else "Find a record", placeholder="Id or words"
     )
-    if not (found := results.find_records(records, 0, query)):
+    if not (found := tables.find_records(records, 0, query)):
         st.caption("No record has that.")
         return
     with choosing:
@@ -102,5 +103,5 @@ def _neighbours(workspace: Workspace, weights: Weights) -> None:
     with st.spinner("Comparing records"):
         table = hif.nearest_records(workspace, weights, position, attribute or None)
     bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, width=130)
-    st.dataframe(results.cells(records, 0, np.array([position])), hide_index=True, placeholder="")
+    st.dataframe(tables.cells(records, 0, np.array([position])), hide_index=True, placeholder="")
     st.dataframe(table, hide_index=True, placeholder="", column_config={table.columns[0]: bar})

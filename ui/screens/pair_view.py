@@ -5,17 +5,17 @@ from collections.abc import Callable
 import streamlit as st
 from markupsafe import Markup
 
-from engine.explaining import explain
-from engine.pairs import Pairs
-from engine.rules.drawing import FILLS, SIGNS
-from engine.rules.model import Rule, RuleSet
+from engine.data.pairs import Pairs
+from engine.rules.diagram import FILLS, SIGNS
+from engine.rules.document import Rule, RuleSet
+from engine.rules.explanations import explain
 from engine.rules.wording import VERDICTS
 from store.labels import Answer, Purpose
 from ui.screens import session
 from ui.screens.parts import act, html, page_of, text
-from ui.workflow import labelling
-from ui.workflow.label_book import label_book
-from ui.workflow.side_by_side import Marked, side_by_side
+from ui.workflow.label import answers
+from ui.workflow.label.book import label_book
+from ui.workflow.label.side_by_side import Marked, side_by_side
 from ui.workflow.workspace import Workspace
 
 ANSWERS: dict[Answer, tuple[str, str, str]] = {
@@ -50,7 +50,7 @@ def ask(workspace: Workspace, pair: Pairs, purpose: Purpose) -> None:
     key = int(pair.keys[0]) if len(pair) else None
     with st.container(horizontal=True):
         for answer, (label, icon, shortcut) in ANSWERS.items():
-            labelled = act(labelling.answer, workspace, visit.user, pair, answer, purpose)
+            labelled = act(answers.answer, workspace, visit.user, pair, answer, purpose)
             st.button(
                 label,
                 f"{purpose}-{answer}-{key}",
@@ -75,7 +75,7 @@ def ask(workspace: Workspace, pair: Pairs, purpose: Purpose) -> None:
 
 def _undo(workspace: Workspace, purpose: Purpose) -> None:
     visit = session.current()
-    if (count := labelling.undo(workspace, visit.user, purpose)) != 1:
+    if (count := answers.undo(workspace, visit.user, purpose)) != 1:
         visit.notices.append((f"Withdrew {count:,} labels." if count else "You have no label to undo.", "info"))
 
 
@@ -87,7 +87,7 @@ def label_buttons(workspace: Workspace, pair: Pairs, place: str, purpose: Purpos
         for answer in ("match", "no_match"):
             label, icon, _ = ANSWERS[answer]
             settles = user.is_expert and any(event.author != user.name for event in standing)
-            labelled = act(labelling.record, workspace, user, pair, [answer], purpose, settles)
+            labelled = act(answers.record, workspace, user, pair, [answer], purpose, settles)
             st.button(label, f"{place}-{answer}-{key}", on_click=labelled, icon=icon, size="small")
         if standing:
             text(

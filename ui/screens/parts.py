@@ -11,15 +11,15 @@ import streamlit as st
 from markupsafe import Markup
 
 from engine.errors import KatmatchError
-from engine.writing import TableFormat, table_bytes
+from engine.io.writing import TableFormat, table_bytes
 from store import jobs
 from store.project import Project
 from ui.screens import session
 from ui.screens.session import Tone, Visit
-from ui.workflow.data import current_setup
-from ui.workflow.exporting import file_name
+from ui.workflow.data.preparation import preparing_job
+from ui.workflow.data.uploads import current_setup
 from ui.workflow.jobs import cancel_job
-from ui.workflow.preparing import preparing_job
+from ui.workflow.results.exports import file_name
 from ui.workflow.workspace import Workspace, open_workspace
 
 T = TypeVar("T")

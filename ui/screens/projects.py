@@ -9,8 +9,8 @@ from store.project import Project
 from ui.screens import session
 from ui.screens.parts import guarded, header, html, text, upload_box
 from ui.screens.session import Visit
-from ui.workflow import projects
-from ui.workflow.exporting import file_name
+from ui.workflow.projects import lifecycle
+from ui.workflow.results.exports import file_name
 
 
 def show() -> None:
@@ -19,19 +19,19 @@ def show() -> None:
         "Katmatch finds the records that describe the same thing. You **upload** tables and **label** some pairs; "
         "it learns a few if-then **rules** for you to read, change and approve."
     )
-    new, *samples = st.columns(1 + len(projects.SAMPLES), border=True)
+    new, *samples = st.columns(1 + len(lifecycle.SAMPLES), border=True)
     with new, st.form("new", border=False):
         st.subheader("Your own tables")
         name = st.text_input("Project name", max_chars=home.LONGEST_NAME, placeholder="Suppliers, March")
         if st.form_submit_button("Create project", type="primary"):
             with guarded():
                 visit.enter(home.create_project(name))
-    for column, sample in zip(samples, projects.SAMPLES, strict=True):
+    for column, sample in zip(samples, lifecycle.SAMPLES, strict=True):
         with column:
             st.subheader(f"Sample: {sample.name.lower()}")
             st.markdown(sample.about)
             if st.button("Try this sample", f"sample-{sample.folder}"):
-                visit.enter(projects.load_sample(visit.user, sample))
+                visit.enter(lifecycle.load_sample(visit.user, sample))
 
     if keys := home.project_keys():
         st.header("Your projects")
@@ -41,7 +41,7 @@ def show() -> None:
             html(
                 '<p class="km-text"><b>{}</b> <span class="km-quiet">{}</span></p>',
                 project.name,
-                projects.about(project),
+                lifecycle.about(project),
             )
             if st.button("Open", f"open-{key}"):
                 visit.enter(project)
@@ -63,7 +63,7 @@ def show() -> None:
 
 
 def _import(visit: Visit, name: str, content: bytes) -> None:
-    project = projects.import_project(visit.user, name, content)
+    project = lifecycle.import_project(visit.user, name, content)
     visit.notices.append((f"Imported “{project.name}”.", "good"))
 
 
@@ -73,7 +73,7 @@ def _confirm_deletion(project: Project) -> None:
     text(f"“{project.name}” will be deleted with its tables, labels and approved rules. This cannot be undone.")
     if st.button("Delete for good", type="primary"):
         with guarded():
-            projects.delete_project(project, visit.user)
+            lifecycle.delete_project(project, visit.user)
             if visit.project_key == project.key:
                 visit.project_key = None
             st.rerun()

@@ -5,9 +5,9 @@ from functools import partial
 
 import streamlit as st
 
-from engine.explaining import shifts
-from engine.outcome import Outcome
-from engine.rules.model import Linkage
+from engine.entities.outcome import Outcome
+from engine.rules.document import Linkage
+from engine.rules.drift import shifts
 from store import versions
 from store.versions import Version
 from ui.screens.pair_view import pair_list, show_why
@@ -15,8 +15,9 @@ from ui.screens.parts import act, choose, first, notice, on_value, prepared_page
 from ui.screens.rules import why
 from ui.screens.rules.approve import rule_downloads
 from ui.screens.session import Visit
-from ui.workflow import exporting, results, rules
-from ui.workflow.data import SIDES
+from ui.workflow.data.uploads import SIDES
+from ui.workflow.results import exports, tables
+from ui.workflow.rules import drafts
 from ui.workflow.workspace import Workspace
 
 MOST_ROWS = 1000
@@ -31,7 +32,7 @@ _LINKAGES: dict[Linkage, str] = {
 def show() -> None:
     visit, workspace = prepared_page("Results")
     version, with_labels = _choose_rules(visit, workspace)
-    outcome = results.outcome(workspace, version.rule_set, with_labels)
+    outcome = tables.outcome(workspace, version.rule_set, with_labels)
     with st.container():
         for shift in shifts(workspace.decisions(version.rule_set)):
             notice(shift, "warning")
@@ -39,9 +40,9 @@ def show() -> None:
         st.metric("Matches", f"{len(outcome.matches.pairs):,}")
         st.metric("Waiting for review", f"{len(outcome.review.pairs):,}")
         for side, name in enumerate(_sides(workspace)):
-            st.metric(f"{name} without a match", f"{len(results.unmatched(outcome, side)):,}")
+            st.metric(f"{name} without a match", f"{len(tables.unmatched(outcome, side)):,}")
     with st.container():
-        if overruled := results.overruled(outcome):
+        if overruled := tables.overruled(outcome):
             st.caption(overruled)
     parts: dict[str, Callable[[], None]] = {
         "Matches": lambda: _matches(workspace, outcome),
@@ -77,7 +78,7 @@ def _choose_rules(visit: Visit, workspace: Workspace) -> tuple[Version, bool]:
                 "Partners per record",
                 _LINKAGES,
                 key=key,
-                on_change=on_value(key, lambda linkage: rules.edit(visit.desk, head.rule_set.edited(linkage=linkage))),
+                on_change=on_value(key, lambda linkage: drafts.edit(visit.desk, head.rule_set.edited(linkage=linkage))),
                 disabled=version.id != head.id or not visit.user.is_expert,
                 help="The most similar partner wins. This is part of the rule set, so a change starts a draft.",
                 width=330,
@@ -93,10 +94,10 @@ def _matches(workspace: Workspace, outcome: Outcome) -> None:
             {"": "Any"} | {id: f"Rule {id}" for id in outcome.matches.rule.unique().sort()} | {"label": "A label"}
         )
         rule = choose("Decided by", deciders, width=200)
-    found = results.searched(workspace.records, outcome.matches, query, rule or None)
+    found = tables.searched(workspace.records, outcome.matches, query, rule or None)
     pairs = found.pairs[:MOST_ROWS]
     st.caption(f"Showing {len(pairs):,} of {len(found.pairs):,}. Tick a row to see why it matched.")
-    table = results.pair_table(workspace.records, pairs, rule=found.rule.head(MOST_ROWS))
+    table = tables.pair_table(workspace.records, pairs, rule=found.rule.head(MOST_ROWS))
     chosen = st.dataframe(table, hide_index=True, on_select="rerun", selection_mode="single-row", placeholder="")
     pair_list(workspace, pairs[chosen.selection.rows], "match", lambda pair: show_why(workspace, rule_set, pair))
 
@@ -113,17 +114,17 @@ def _review(workspace: Workspace, outcome: Outcome) -> None:
 
 def _unmatched(workspace: Workspace, outcome: Outcome) -> None:
     query = st.text_input("Search", placeholder="An id, or words of the record", icon=":material/search:")
-    found = results.search(workspace.records, query)
+    found = tables.search(workspace.records, query)
     for side, name in enumerate(_sides(workspace)):
-        alone = results.unmatched(outcome, side)
+        alone = tables.unmatched(outcome, side)
         alone = alone[found[alone]]
         st.caption(
             f"{name}: showing {min(len(alone), MOST_ROWS):,} of {len(alone):,}. Tick one to see what came closest."
         )
-        table = results.cells(workspace.records, side, alone[:MOST_ROWS])
+        table = tables.cells(workspace.records, side, alone[:MOST_ROWS])
         chosen = st.dataframe(table, hide_index=True, on_select="rerun", selection_mode="single-row", placeholder="")
         for row in chosen.selection.rows:
-            closest = results.closest(outcome, int(alone[row]))
+            closest = tables.closest(outcome, int(alone[row]))
             pair_list(
                 workspace, closest, f"closest-{side}", partial(show_why, workspace, outcome.decisions.rule_set), 1
             )
@@ -133,7 +134,7 @@ def _unmatched(workspace: Workspace, outcome: Outcome) -> None:
 
 def _clusters(visit: Visit, workspace: Workspace, outcome: Outcome) -> None:
     with st.spinner("Forming clusters"):
-        summary = results.cluster_summary(outcome)
+        summary = tables.cluster_summary(outcome)
     if summary.is_empty():
         notice("There are no matches, so every record stands alone.")
         return
@@ -143,24 +144,24 @@ def _clusters(visit: Visit, workspace: Workspace, outcome: Outcome) -> None:
     )
     with st.container(horizontal=True):
         weakest = choose("Order", {False: "Largest first", True: "Weakest first"}, width=180)
-        cluster = choose("Cluster", results.cluster_menu(outcome, summary, weakest))
-    members = results.members(outcome, cluster)
-    st.dataframe(results.member_table(outcome, cluster), hide_index=True, placeholder="")
+        cluster = choose("Cluster", tables.cluster_menu(outcome, summary, weakest))
+    members = tables.members(outcome, cluster)
+    st.dataframe(tables.member_table(outcome, cluster), hide_index=True, placeholder="")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         leaving = st.multiselect("Records that do not belong", members, format_func=members.__getitem__)
-        split = act(results.split_cluster, workspace, visit.user, outcome, leaving)
+        split = act(tables.split_cluster, workspace, visit.user, outcome, leaving)
         st.button("Split them off", on_click=split, disabled=not leaving, help="This labels their links “no match”.")
 
 
 def _downloads(workspace: Workspace, version: Version, outcome: Outcome) -> None:
     project, records = workspace.project, workspace.records
-    table_download("Matches, one row a pair", project, "matches", lambda: results.match_table(records, outcome.matches))
+    table_download("Matches, one row a pair", project, "matches", lambda: tables.match_table(records, outcome.matches))
     if records.linking:
-        table_download("The left table, with its matches", project, "left", lambda: results.looked_up(outcome))
-    table_download("Every record, with its cluster", project, "clusters", lambda: results.cluster_table(outcome))
-    table_download("Pairs waiting for review", project, "review", lambda: results.match_table(records, outcome.review))
+        table_download("The left table, with its matches", project, "left", lambda: tables.looked_up(outcome))
+    table_download("Every record, with its cluster", project, "clusters", lambda: tables.cluster_table(outcome))
+    table_download("Pairs waiting for review", project, "review", lambda: tables.match_table(records, outcome.review))
     for side, name in enumerate(_sides(workspace)):
-        alone = partial(results.cells, records, side, results.unmatched(outcome, side))
+        alone = partial(tables.cells, records, side, tables.unmatched(outcome, side))
         table_download(f"{name} without a match", project, f"unmatched-{SIDES[side]}", alone)
     st.caption(
         "In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe. "
@@ -168,8 +169,8 @@ def _downloads(workspace: Workspace, version: Version, outcome: Outcome) -> None
     )
     with st.container(horizontal=True):
         rule_downloads(project, version)
-        name = exporting.file_name(project, f"report-{version.id}.html")
-        report = partial(exporting.report, workspace, version)
+        name = exports.file_name(project, f"report-{version.id}.html")
+        report = partial(exports.report, workspace, version)
         st.download_button(
             "Download the report", report, name, "text/html", icon=":material/description:", on_click="ignore"
         )

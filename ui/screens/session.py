@@ -13,8 +13,8 @@ from engine.errors import KatmatchError
 from store.home import open_project
 from store.project import Project
 from ui.sign_in import LOOPBACK_NAMES, allow_list
-from ui.workflow.data import Side, Upload
-from ui.workflow.rules import Desk
+from ui.workflow.data.uploads import Side, Upload
+from ui.workflow.rules.drafts import Desk
 from ui.workflow.users import User
 
 Tone = Literal["info", "good", "warning", "error"]

@@ -7,18 +7,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from engine.applying import emptied
+from engine.data.labels import NO_LABELS
+from engine.data.table import ReadOptions
+from engine.entities.outcome import Outcome
 from engine.errors import KatmatchError
-from engine.explaining import shifted
-from engine.labels import NO_LABELS, read_labels
+from engine.io.label_files import read_labels
 from engine.measures.scorer import Scorer, summary
-from engine.outcome import Outcome
-from engine.rules.model import RuleSet
-from engine.sparing import decide_sparingly
-from engine.tables import ReadOptions
+from engine.pipeline import emptied
+from engine.rules.document import RuleSet
+from engine.rules.drift import shifted
+from engine.rules.evaluator import decide_sparingly
 
 if TYPE_CHECKING:
-    from engine.partitioned.results import Results
+    from engine.distributed.results import Results
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ def apply_on_cluster(
     log: Log,
 ) -> Iterator["Results"]:
     """The work in progress lies in a private folder under `folder`, for as long as the results are in use."""
-    from engine.partitioned.on_dask import dask_tasks
-    from engine.partitioned.plan import apply_in_parts
+    from engine.distributed.on_dask import dask_tasks
+    from engine.distributed.plan import apply_in_parts
 
     if rule_set.uses_hif:
         raise KatmatchError("Rules that use HIF run on one machine only. Leave out --scheduler, or learn without HIF.")

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from engine import hif
-from engine.asking import simulate
-from engine.labels import read_labels, read_true_matches
-from engine.learning import LearnOptions, learn_rules, prepare
-from engine.pool import build_pool
+from engine.data.table import Table
+from engine.io.label_files import read_labels, read_true_matches
+from engine.io.writing import write_atomically
+from engine.learning.active_sampler import simulate
+from engine.learning.learner import LearnOptions, learn_rules, prepare
+from engine.learning.pool import build_pool
+from engine.rules.document import RuleSet
 from engine.rules.files import to_json, weights_of
-from engine.rules.model import RuleSet
-from engine.tables import Table
-from engine.writing import write_atomically
 from ui.workflow import last_search
 
 
@@ -40,7 +40,7 @@ def learn_to_file(
             progress=lambda _, step: say(f"HIF: {step}"),
         )
         content = hif.hif_bytes(model)
-        scorer = scorer.with_hif(model)
+        scorer = hif.with_hif(scorer, model)
     pool = build_pool(scorer, options.seed)
     if labels is None:
         labels = simulate(pool, read_true_matches(source, scorer.records), budget or 0, options.seed)

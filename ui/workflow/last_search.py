@@ -11,12 +11,13 @@ import numpy as np
 import polars as pl
 from platformdirs import user_cache_path
 
-from engine.candidates import CandidateSettings, find_candidates
+from engine.blocking.candidates import find_candidates
+from engine.blocking.word_keys import value_prints
+from engine.data.pairs import Pairs
+from engine.data.records import Records
+from engine.data.search_settings import CandidateSettings
 from engine.errors import KatmatchError
-from engine.keys import value_prints
-from engine.pairs import Pairs
-from engine.records import Records
-from engine.writing import write_atomically
+from engine.io.writing import write_atomically
 
 WORTH_KEEPING = 200_000
 """Fewer records are searched in under a second."""

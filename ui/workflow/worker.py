@@ -12,9 +12,9 @@ from store import jobs
 from store.project import Project
 
 TASKS = {
-    "prepare": "ui.workflow.preparing:prepare_project",
-    "hif": "ui.workflow.hif:train_project",
-    "kaer": "ui.workflow.kaer.tasks:run",
+    "prepare": "ui.workflow.data.preparation:prepare_project",
+    "hif": "ui.workflow.data.hif:train_project",
+    "kaer": "ui.workflow.compare.tasks:run",
 }
 """Each is called with the project, a `Progress` and the job's arguments."""
 

@@ -10,20 +10,22 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
-from engine.arrays import Floats
-from engine.batches import once
-from engine.candidates import CandidateSettings, settings_for
-from engine.decisions import Decisions, decide
-from engine.hif import Hif, load_hif
+from engine.blocking.candidates import settings_for
+from engine.cleaning.records import line_up
+from engine.data.arrays import Floats
+from engine.data.batches import once
+from engine.data.pairs import Pairs
+from engine.data.records import Records
+from engine.data.search_settings import CandidateSettings
+from engine.hif import Hif, load_hif, with_hif
+from engine.learning.pool import Pool, build_pool
 from engine.measures.scorer import Scorer
-from engine.pairs import Pairs
-from engine.pool import Pool, build_pool
-from engine.records import Records, line_up
+from engine.rules.document import RuleSet, Weights
+from engine.rules.evaluator import Decisions, decide
 from engine.rules.files import find_weights
-from engine.rules.model import RuleSet, Weights
 from store.project import Project
-from ui.workflow.data import Setup, current_setup
-from ui.workflow.preparing import cache_file, load_pool
+from ui.workflow.data.preparation import cache_file, load_pool
+from ui.workflow.data.uploads import Setup, current_setup
 
 T = TypeVar("T")
 
@@ -97,7 +99,7 @@ class Workspace:
         return self.remember("hif model", weights, lambda: load_hif(find_weights(weights, models)), 2)
 
     def with_hif(self, weights: Weights) -> Scorer:
-        return self.remember("hif", weights, lambda: self.scorer.with_hif(self.hif_model(weights)), 2)
+        return self.remember("hif", weights, lambda: with_hif(self.scorer, self.hif_model(weights)), 2)
 
 
 _opening = threading.Lock()

@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
-from engine.arrays import Ints
-from engine.choices import quoted
-from engine.errors import KatmatchError
+from engine.data.arrays import Ints
+from engine.data.records import Records
+from engine.errors import KatmatchError, quoted
 from engine.kaer.knowledge.columns import type_columns
 from engine.kaer.knowledge.glossary import Glossary
 from engine.kaer.knowledge.mentions import Linker, Mentions, without_overlaps
@@ -16,7 +16,6 @@ from engine.kaer.knowledge.ner import NamedEntities
 from engine.kaer.knowledge.wikidata import Wikidata, WikidataAccess
 from engine.kaer.serialise import Cell, Entry
 from engine.kaer.settings import Progress, part, silent
-from engine.records import Records
 
 _LONGEST_VALUE = 4000
 """Characters. No encoder reads this far, and a huge cell would only cost time."""

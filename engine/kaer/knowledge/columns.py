@@ -8,11 +8,11 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats
-from engine.attributes import Attribute
-from engine.headers import header_words, is_meaningless, meaning
+from engine.data.arrays import Floats
+from engine.data.attribute import Attribute
+from engine.data.headers import header_words, is_meaningless, meaning
+from engine.data.records import Records
 from engine.kaer.knowledge.vocabulary import ColumnType, column_types
-from engine.records import Records
 
 TYPING_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 Embed = Callable[[Sequence[str]], Floats]

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import polars as pl
 
+from engine.data.headers import header_key
 from engine.errors import KatmatchError
-from engine.headers import header_key
+from engine.io.cells import read_cells
+from engine.io.label_files import pick_columns
 from engine.kaer.knowledge.mentions import Mentions
 from engine.kaer.marks import UNSPACED, word_key
 from engine.kaer.serialise import Mention
 from engine.kaer.settings import Progress
-from engine.labels import pick_columns
-from engine.reading import read_cells
 
 _WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u0300-\u036f])+")
 

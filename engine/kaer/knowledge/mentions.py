@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from engine.errors import KatmatchError
+from engine.io.writing import write_atomically
 from engine.kaer.serialise import Mention
 from engine.kaer.settings import Progress
-from engine.writing import write_atomically
 
 Mentions = tuple[Mention, ...]
 

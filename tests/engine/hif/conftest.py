@@ -6,10 +6,10 @@ import pytest
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from engine.cleaning.records import line_up
 from engine.hif import Settings, train_hif
-from engine.pairing import pair_columns
-from engine.reading import read_table
-from engine.records import line_up
+from engine.schema.column_pairing import pair_columns
+from engine.schema.tables import read_table
 
 QUICK = Settings(word_size=34, width=40, size=32, batch=48, steps=10, rounds=3)
 COUNTRIES = {"paris": "france", "lyon": "france", "rome": "italy", "milan": "italy", "oslo": "norway", "lima": "peru"}

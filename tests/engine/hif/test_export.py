@@ -9,10 +9,10 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.paper.synonyms import write_synonyms
-from engine.applying import scorer_for
-from engine.decisions import decide
-from engine.reading import read_table
+from engine.pipeline import scorer_for
+from engine.rules.evaluator import decide
 from engine.rules.files import read_rule_set
+from engine.schema.tables import read_table
 
 
 def katmatch(*arguments, **environment):

@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from engine.batches import in_parallel
+from engine.data.batches import in_parallel
+from engine.data.pairs import NO_PAIRS, Pairs
 from engine.errors import KatmatchError
 from engine.hif import embedder, hif_bytes, load_hif, pretrained, train_hif
 from engine.hif.rows import BEGIN, END, FIRST_WORD, PAD
 from engine.hif.words import Lexicon, read_rows
-from engine.measures.registry import offered_measures, parse_measure
+from engine.measures.catalogue import offered_measures, parse_measure
 from engine.measures.scorer import compare
-from engine.pairs import NO_PAIRS, Pairs
 
 MEASURES = [parse_measure(f"hif_{name}:name") for name in ("cosine", "distance", "pearson")]
 

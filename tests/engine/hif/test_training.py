@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 import torch
 
+from engine.data.pairs import Pairs
 from engine.errors import KatmatchError
 from engine.hif import embedder, hif_bytes, train_hif
 from engine.hif.corpus import twins_and_rivals
 from engine.hif.rows import NOBODY
 from engine.hif.training import Corpus, fit, split
 from engine.hif.words import read_rows
-from engine.pairs import Pairs
 
 
 def test_training_recovers_a_masked_value_from_another_attribute(records_of, shops, model, quick):

@@ -15,11 +15,12 @@ def products():
     """The sample's records, their pool, and labels for every candidate."""
     from pathlib import Path
 
+    from engine.cleaning.records import line_up
+    from engine.data.labels import Labels
+    from engine.io.label_files import read_pairs
     from engine.kaer.warm_start import pool_for
-    from engine.labels import Labels, read_pairs
-    from engine.pairing import pair_columns
-    from engine.reading import read_table
-    from engine.records import line_up
+    from engine.schema.column_pairing import pair_columns
+    from engine.schema.tables import read_table
 
     folder = Path(__file__).parents[3] / "assets" / "samples" / "products"
     left, right = read_table(folder / "left.csv"), read_table(folder / "right.csv")

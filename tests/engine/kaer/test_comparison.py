@@ -1,15 +1,16 @@
 import numpy as np
 import pytest
 
-from engine.attributes import Attribute
-from engine.checking import Strata, check_figures
-from engine.decisions import STRENGTH, Decisions
-from engine.evaluation import Score
+from engine.data.attribute import Attribute
+from engine.data.labels import Labels
+from engine.data.pairs import Pairs
+from engine.entities.matches import STRENGTH
+from engine.evaluation.check_sample import Strata, check_figures
+from engine.evaluation.scores import Score
 from engine.kaer.comparison import on_check_sample, on_test_set
 from engine.kaer.opinions import Opinions
-from engine.labels import Labels
-from engine.pairs import Pairs
-from engine.rules.model import RuleSet, tree_rules
+from engine.rules.document import RuleSet, tree_rules
+from engine.rules.evaluator import Decisions
 from engine.rules.tree import Node, Question
 
 

@@ -2,6 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from engine.cleaning.records import line_up
+from engine.data.table import ReadOptions
 from engine.errors import KatmatchError
 from engine.kaer.knowledge.augment import Augmenter, Knowledge, gather_knowledge, name_like
 from engine.kaer.knowledge.columns import type_columns
@@ -11,9 +13,8 @@ from engine.kaer.knowledge.vocabulary import column_types
 from engine.kaer.options import is_latin
 from engine.kaer.serialise import serialise
 from engine.kaer.settings import silent
-from engine.pairing import pair_columns
-from engine.records import line_up
-from engine.tables import ReadOptions, make_table
+from engine.schema.column_pairing import pair_columns
+from engine.schema.tables import make_table
 
 
 def records_of(**columns):

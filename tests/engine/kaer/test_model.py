@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+from engine.data.labels import Labels
 from engine.errors import KatmatchError
 from engine.kaer.card import CARD_FILE, read_card, replacing
 from engine.kaer.corruption import corrupted
@@ -13,7 +14,6 @@ from engine.kaer.options import TrainOptions
 from engine.kaer.serialise import Cell, Mention
 from engine.kaer.settings import SMALL_ENCODER
 from engine.kaer.warm_start import plan_syllabus
-from engine.labels import Labels
 
 
 def balanced(truth, start, stop):

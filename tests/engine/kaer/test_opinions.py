@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_rel
 
-from engine.attributes import Attribute
-from engine.decisions import first_rule
+from engine.data.attribute import Attribute
+from engine.data.pairs import NO_PAIRS, Pairs
 from engine.kaer.opinions import Opinions, agreement, choose_pairs, disagreements, suggest_threshold
 from engine.kaer.significance import paired_t_test
-from engine.measures.registry import parse_measure
-from engine.pairs import NO_PAIRS, Pairs
-from engine.rules.model import RuleSet, tree_rules
+from engine.measures.catalogue import parse_measure
+from engine.rules.document import RuleSet, tree_rules
+from engine.rules.evaluator import first_rule
 from engine.rules.tree import Node, Question
 
 NAME, GAP = "rare_letters:name", "edit_distance:name"

@@ -11,14 +11,15 @@ import numpy as np
 import polars as pl
 import pytest
 
+from engine.cleaning.records import line_up
+from engine.data.table import ReadOptions
 from engine.errors import KatmatchError
 from engine.kaer.knowledge.augment import Augmenter, Knowledge
 from engine.kaer.knowledge.wikidata import Wikidata, WikidataAccess
 from engine.kaer.serialise import serialise
 from engine.kaer.settings import silent
-from engine.pairing import pair_columns
-from engine.records import line_up
-from engine.tables import ReadOptions, make_table
+from engine.schema.column_pairing import pair_columns
+from engine.schema.tables import make_table
 
 
 def claim(item, rank="normal"):

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.cleaning.records import line_up
+from engine.data.pairs import NO_PAIRS, Pairs
+from engine.measures.catalogue import METRICS, Measure, parse_measure, table_one_measures
 from engine.measures.lead import lead
-from engine.measures.registry import METRICS, Measure, parse_measure, table_one_measures
 from engine.measures.scorer import Scorer
-from engine.pairs import NO_PAIRS, Pairs
-from engine.records import line_up
 from tests.engine.makers import attribute, sample, table
 
 PLAIN = [metric for metric in METRICS.values() if not metric.needs_hif and metric.name != "weighted_agreement"]

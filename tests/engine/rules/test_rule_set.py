@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.decisions import first_rule, holds
 from engine.errors import KatmatchError
-from engine.measures.registry import METRICS, Measure, parse_measure, weighted
-from engine.rules import editing, wording
+from engine.measures.catalogue import METRICS, Measure, parse_measure, weighted
+from engine.rules import edits, wording
+from engine.rules.diagram import draw
 from engine.rules.differences import differences
-from engine.rules.drawing import draw
+from engine.rules.evaluator import first_rule, holds
 from engine.rules.files import from_json, json_schema, to_json
 from engine.rules.tree import Node, Question, monotone, nodes, simplified
 from tests.engine.makers import GRID, MEASURES, attribute, questions, rule_set_of, trees, verdicts
@@ -32,15 +32,15 @@ def test_every_pair_meets_exactly_one_rule(tree):
 
 @given(trees, questions, st.data())
 def test_every_pair_still_meets_one_rule_after_an_edit(tree, question, data):
-    rule_set = editing.split(rule_set_of(tree), "1", question)
+    rule_set = edits.split(rule_set_of(tree), "1", question)
     path = data.draw(st.sampled_from(list(nodes(rule_set.tree))))
-    for edited in (editing.set_question(rule_set, path, question), editing.prune(rule_set, path, data.draw(verdicts))):
+    for edited in (edits.set_question(rule_set, path, question), edits.prune(rule_set, path, data.draw(verdicts))):
         assert (sum(holds(rule.steps, GRID, SIZE).astype(int) for rule in edited.rules) == 1).all()
 
 
 @given(trees, questions, verdicts)
 def test_json_round_trips_and_fits_the_schema(tree, question, verdict):
-    rule_set = editing.add_rule(rule_set_of(tree), verdict, [(question, False)])
+    rule_set = edits.add_rule(rule_set_of(tree), verdict, [(question, False)])
     again = from_json(to_json(rule_set), "rules.json")
     assert (again.tree, again.digest, to_json(again)) == (tree, rule_set.digest, to_json(rule_set))
     jsonschema.Draft202012Validator(SCHEMA).validate(json.loads(to_json(rule_set)))
@@ -91,17 +91,17 @@ def test_every_measure_has_wording_for_both_answers(metric):
 
 
 def test_an_experts_rules_come_first_and_in_order():
-    always = editing.add_rule(rule_set_of(TREE), "match", [(Question(LEAD, 0.3), True)])
-    both = editing.add_rule(always, "no_match", [(Question(LEAD, 0.1), True)])
+    always = edits.add_rule(rule_set_of(TREE), "match", [(Question(LEAD, 0.3), True)])
+    both = edits.add_rule(always, "no_match", [(Question(LEAD, 0.1), True)])
     leading = GRID[LEAD.name] >= np.float32(0.3)
     assert set(verdicts_of(both)[leading]) == {"match"}
-    assert set(verdicts_of(editing.move_up(both, "E2"))[leading]) == {"no_match"}
-    assert editing.remove_rule(both, "E2").rules == always.rules
+    assert set(verdicts_of(edits.move_up(both, "E2"))[leading]) == {"no_match"}
+    assert edits.remove_rule(both, "E2").rules == always.rules
 
 
 def test_an_edit_changes_only_the_digests_of_the_rules_below_it():
     old = rule_set_of(TREE)
-    new = editing.set_question(old, "y", Question(PRICE, 0.3, missing=True))
+    new = edits.set_question(old, "y", Question(PRICE, 0.3, missing=True))
     assert [old.rule_digest(a) == new.rule_digest(b) for a, b in zip(old.rules, new.rules, strict=True)] == [
         False,
         False,
@@ -120,7 +120,7 @@ def test_any_two_different_trees_have_a_difference_in_words(old, new):
 def test_the_drawing_lights_a_path_and_keeps_names_as_text():
     name = '<b>x"\\N&lt;'
     rule_set = rule_set_of("match").edited(attributes=(attribute(name),))
-    rule_set = editing.split(rule_set, "1", Question(Measure(METRICS["exact"], name), 1))
+    rule_set = edits.split(rule_set, "1", Question(Measure(METRICS["exact"], name), 1))
     source = draw(rule_set, {"1": 1200, "2": 3}, lit="1")
     assert '<b>x\\"\\\\N&amp;lt;' in source and "1,200 pairs" in source
     assert source.count("penwidth=3") == 3

@@ -7,8 +7,8 @@ import streamlit as st
 from store import jobs
 from ui.screens.compare import figures, review, training
 from ui.screens.parts import first, guarded, job_progress, notice, prepared_page
-from ui.workflow.kaer.choices import JOB
-from ui.workflow.kaer.comparing import second_opinion
+from ui.workflow.compare.choices import JOB
+from ui.workflow.compare.second_opinion import second_opinion
 
 
 def show() -> None:

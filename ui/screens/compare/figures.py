@@ -10,9 +10,9 @@ from ui.screens import session
 from ui.screens.compare.training import ask_contact
 from ui.screens.pair_view import badge
 from ui.screens.parts import act, html, link, notice, table_download, text
-from ui.workflow.exporting import percent
-from ui.workflow.kaer import choices
-from ui.workflow.kaer.comparing import HeldOut, SecondOpinion
+from ui.workflow.compare import choices
+from ui.workflow.compare.second_opinion import HeldOut, SecondOpinion
+from ui.workflow.results.exports import percent
 
 
 def show_basis(opinion: SecondOpinion, busy: bool) -> None:

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from engine.pairs import Pairs
+from engine.data.pairs import Pairs
 from engine.rules.wording import VERDICTS
 from ui.screens.pair_view import pair_list, show_why
 from ui.screens.parts import choose, html, notice, text
-from ui.workflow.kaer.comparing import Reading, SecondOpinion
+from ui.workflow.compare.second_opinion import Reading, SecondOpinion
 
 _TAUGHT = {"label": "It learned from this pair's label.", "guess": "It learned from Katmatch's guess on this pair."}
 

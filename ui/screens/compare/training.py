@@ -11,8 +11,8 @@ from engine.kaer.knowledge.vocabulary import column_types
 from store.project import Project
 from ui.screens import session
 from ui.screens.parts import act, choose, html, notice, on_value, showing, text, upload_box
-from ui.workflow.kaer import choices
-from ui.workflow.kaer.choices import Choices, Survey
+from ui.workflow.compare import choices
+from ui.workflow.compare.choices import Choices, Survey
 from ui.workflow.workspace import Workspace
 
 _WARM_STARTS = {

@@ -3,15 +3,15 @@
 import streamlit as st
 
 from engine.errors import KatmatchError
-from engine.explaining import shifts
+from engine.rules.drift import shifts
 from store.versions import Version
 from ui.screens.parts import act, first, guarded, notice, prepared_page
 from ui.screens.rules import approve, check, history, learn_again, overview, own_rules, why
 from ui.screens.rules.bench import Bench
 from ui.screens.session import Visit
-from ui.workflow import checking, rules
-from ui.workflow.exporting import percent
-from ui.workflow.label_book import label_book
+from ui.workflow.label.book import label_book
+from ui.workflow.results.exports import percent
+from ui.workflow.rules import checks, drafts
 from ui.workflow.workspace import Workspace
 
 TABS = {
@@ -54,21 +54,21 @@ def _no_rules(visit: Visit, workspace: Workspace) -> None:
     except KatmatchError as error:
         first(str(error), "Label")
     notice("There are no rules yet.")
-    st.button("Learn the rules", type="primary", on_click=act(rules.learn, visit.desk, workspace))
+    st.button("Learn the rules", type="primary", on_click=act(drafts.learn, visit.desk, workspace))
 
 
 def _other_columns(visit: Visit, workspace: Workspace, version: Version) -> None:
     notice("These rules were made for other columns than those now paired on the Data page.", "warning")
     with st.container(horizontal=True):
-        st.button("Pair the columns as the rules do", on_click=act(rules.use_pairing, visit.desk, version.rule_set))
-        st.button("Learn new rules for these columns", on_click=act(rules.learn, visit.desk, workspace))
+        st.button("Pair the columns as the rules do", on_click=act(drafts.use_pairing, visit.desk, version.rule_set))
+        st.button("Learn new rules for these columns", on_click=act(drafts.learn, visit.desk, workspace))
     st.caption("Either way, the present rules and their approvals stay in the history.")
 
 
 def _summary(bench: Bench) -> None:
     version, workspace = bench.version, bench.workspace
-    figures = checking.figures(workspace, bench.rule_set)
-    training = checking.agreement(workspace, bench.rule_set, bench.labels)
+    figures = checks.figures(workspace, bench.rule_set)
+    training = checks.agreement(workspace, bench.rule_set, bench.labels)
     with st.container(horizontal=True, vertical_alignment="center", key="summary"):
         st.metric(f"Version {version.id}", version.rule_set.status.capitalize())
         st.metric("Matches", f"{bench.decisions.where('match').sum():,}", help="Candidate pairs that the rules match.")
@@ -87,8 +87,8 @@ def _summary(bench: Bench) -> None:
             f"{len(training.labels) - len(training.contradicted)} of {len(training.labels)}",
             help="Training labels are the hard cases, and the tree has seen them. This is no measure of quality.",
         )
-        for label, id in zip(("Undo", "Redo"), rules.neighbours(workspace.project, version), strict=True):
-            move = act(rules.go_to, bench.desk, id)
+        for label, id in zip(("Undo", "Redo"), drafts.neighbours(workspace.project, version), strict=True):
+            move = act(drafts.go_to, bench.desk, id)
             st.button(label, icon=f":material/{label.lower()}:", on_click=move, disabled=id is None or bench.locked)
     if version.rule_set.status == "approved":
         st.caption("Next: download the matches and the rule set, on the Results page.")

@@ -11,7 +11,8 @@ from store.versions import Version
 from ui.screens.parts import link, notice, on_value, scroll_to, text
 from ui.screens.rules.bench import Bench
 from ui.screens.rules.overview import rule_notes, show_rule
-from ui.workflow import approving, checking, exporting
+from ui.workflow.results import exports
+from ui.workflow.rules import approvals, checks
 
 
 def show(bench: Bench) -> None:
@@ -45,26 +46,26 @@ def show(bench: Bench) -> None:
                         f"Comment on rule {rule.id}", key=key, placeholder="Comment", label_visibility="collapsed"
                     )
                     with st.container(horizontal=True):
-                        for label, judge in (("Approve", approving.approve_rule), ("Reject", approving.reject_rule)):
+                        for label, judge in (("Approve", approvals.approve_rule), ("Reject", approvals.reject_rule)):
                             st.form_submit_button(label, on_click=on_value(key, partial(judge, bench.desk, rule.id)))
     if not approved and not bench.locked:
         with st.form("approve-set", enter_to_submit=False):
-            if (figures := checking.figures(bench.workspace, bench.rule_set)) is None:
+            if (figures := checks.figures(bench.workspace, bench.rule_set)) is None:
                 notice("No check sample has been labelled, so nobody knows yet how good these rules are.", "warning")
-            elif exporting.is_vague(figures.precision):
+            elif exports.is_vague(figures.precision):
                 notice("Too few pairs are checked to tell how good these rules are. Check more first.", "warning")
             st.text_input("Comment on the whole set", key="comment")
             text(
                 f"You sign as {bench.visit.user.name}. This also approves the rules that are not yet judged.",
                 quiet=True,
             )
-            sign = on_value("comment", partial(approving.approve_set, bench.desk, bench.workspace))
+            sign = on_value("comment", partial(approvals.approve_set, bench.desk, bench.workspace))
             st.form_submit_button("Approve the rule set", type="primary", on_click=sign)
 
 
 def rule_downloads(project: Project, version: Version) -> None:
     rule_set = version.rule_set
-    name = exporting.file_name(project, f"rules-{version.id}-{rule_set.status}.json")
+    name = exports.file_name(project, f"rules-{version.id}-{rule_set.status}.json")
     st.download_button(
         "Download the rule set",
         to_json(rule_set),
@@ -76,7 +77,7 @@ def rule_downloads(project: Project, version: Version) -> None:
     if rule_set.hif:
         st.download_button(
             "Download its HIF file",
-            lambda: exporting.hif_file(project, rule_set),
+            lambda: exports.hif_file(project, rule_set),
             rule_set.hif.file,
             help="These rules compare meanings. Keep this file beside the rule set.",
             icon=":material/download:",

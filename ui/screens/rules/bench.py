@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from engine.decisions import Decisions
-from engine.labels import Labels
-from engine.rules.model import RuleSet
+from engine.data.labels import Labels
+from engine.rules.document import RuleSet
+from engine.rules.evaluator import Decisions
 from store.versions import Version
 from ui.screens.session import Visit
-from ui.workflow import rules
-from ui.workflow.label_book import label_book
+from ui.workflow.label.book import label_book
+from ui.workflow.rules import drafts
 from ui.workflow.workspace import Workspace
 
 
@@ -26,7 +26,7 @@ class Bench:
         return self.version.rule_set
 
     @cached_property
-    def desk(self) -> rules.Desk:
+    def desk(self) -> drafts.Desk:
         return self.visit.desk
 
     @property
@@ -43,4 +43,4 @@ class Bench:
 
     def edit(self, change: Callable[..., RuleSet], *arguments: Any) -> None:
         """Saves what one of `engine.rules.editing`'s functions makes of the rules on the screen."""
-        rules.edit(self.desk, change(self.rule_set, *arguments))
+        drafts.edit(self.desk, change(self.rule_set, *arguments))

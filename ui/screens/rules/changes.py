@@ -3,14 +3,14 @@
 import streamlit as st
 
 from engine.rules.differences import differences
-from engine.rules.model import RuleSet
+from engine.rules.document import RuleSet
 from store import versions
 from ui.screens.compare import on_rules
 from ui.screens.pair_view import pair_list
 from ui.screens.parts import text
 from ui.screens.rules.bench import Bench
-from ui.workflow import checking, effects
-from ui.workflow.exporting import percent
+from ui.workflow.results.exports import percent
+from ui.workflow.rules import checks, effects
 
 
 def show_latest(bench: Bench) -> None:
@@ -34,7 +34,7 @@ def show(bench: Bench, old: RuleSet, new: RuleSet, place: str) -> None:
     if not (workspace.suits(old) and workspace.suits(new)):
         return
     flips = effects.flips(workspace, old, new)
-    before, after = (checking.agreement(workspace, one, bench.labels).contradicted.pairs for one in (old, new))
+    before, after = (checks.agreement(workspace, one, bench.labels).contradicted.pairs for one in (old, new))
     lists = {
         "Now match": flips.gained,
         "No longer match": flips.lost,
@@ -43,7 +43,7 @@ def show(bench: Bench, old: RuleSet, new: RuleSet, place: str) -> None:
     with st.container(horizontal=True, key=f"flips-{place}"):
         for name, pairs in lists.items():
             st.metric(name, f"{len(pairs):,}")
-    was, now = (checking.figures(workspace, one) for one in (old, new))
+    was, now = (checks.figures(workspace, one) for one in (old, new))
     if was and now:
         text(f"Right (precision): {percent(was.precision)} → {percent(now.precision)}")
         text(f"Found (recall): {percent(was.recall)} → {percent(now.recall)}")

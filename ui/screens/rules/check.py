@@ -2,23 +2,24 @@
 
 import streamlit as st
 
-from engine.checking import WANTED_WIDTH, more_checks
+from engine.evaluation.check_sample import WANTED_WIDTH, more_checks
 from ui.screens.pair_view import ask
 from ui.screens.parts import act, notice, text, upload_box
 from ui.screens.rules.bench import Bench
-from ui.workflow import checking, labelling
-from ui.workflow.exporting import is_vague, percent
-from ui.workflow.label_book import label_book
+from ui.workflow.label import answers
+from ui.workflow.label.book import label_book
+from ui.workflow.results.exports import is_vague, percent
+from ui.workflow.rules import checks
 
 
 def show(bench: Bench) -> None:
     workspace, user = bench.workspace, bench.visit.user
     main, side = st.columns([3, 1], gap="large")
-    waiting = len(checking.waiting(workspace))
+    waiting = len(checks.waiting(workspace))
     with main:
-        if len(labelling.check_pairs(workspace)):
+        if len(answers.check_pairs(workspace)):
             st.subheader(f"Same thing? {waiting} left to check" if waiting else "The check sample is fully labelled")
-            ask(workspace, checking.pair_to_check(workspace, user), "check")
+            ask(workspace, checks.pair_to_check(workspace, user), "check")
         else:
             st.markdown(
                 "The pairs that you labelled were chosen for being hard, so they cannot say how good the rules are. "
@@ -30,8 +31,8 @@ def show(bench: Bench) -> None:
                 count = st.number_input("Pairs to check", 10, 2000, 100, 10, width=170)
                 st.button(
                     "Draw the pairs",
-                    type="secondary" if len(labelling.check_pairs(workspace)) else "primary",
-                    on_click=act(checking.draw_more, workspace, user, bench.version, count),
+                    type="secondary" if len(answers.check_pairs(workspace)) else "primary",
+                    on_click=act(checks.draw_more, workspace, user, bench.version, count),
                 )
     with side, st.container(border=True):
         _figures(bench)
@@ -39,7 +40,7 @@ def show(bench: Bench) -> None:
 
 
 def _figures(bench: Bench) -> None:
-    figures = checking.figures(bench.workspace, bench.rule_set)
+    figures = checks.figures(bench.workspace, bench.rule_set)
     st.metric("Checked", figures.checked if figures else 0)
     if figures is None:
         return
@@ -67,17 +68,17 @@ def _figures(bench: Bench) -> None:
 
 def _test_set(bench: Bench) -> None:
     def take(name: str, content: bytes) -> None:
-        labelling.import_labels(workspace, bench.visit.user, name, content, "test")
+        answers.import_labels(workspace, bench.visit.user, name, content, "test")
 
     workspace = bench.workspace
-    test = checking.agreement(workspace, bench.rule_set, label_book(workspace).agreed("test"))
+    test = checks.agreement(workspace, bench.rule_set, label_book(workspace).agreed("test"))
     with st.expander("Test set from a file", expanded=bool(len(test.labels))):
         if len(test.labels):
             text(
                 f"On the {len(test.labels):,} pairs of the test set, {percent(test.precision)} of the matches are "
                 f"right, and {percent(test.recall)} of the true matches are found."
             )
-            st.button("Withdraw my last test file", on_click=act(labelling.undo, workspace, bench.visit.user, "test"))
+            st.button("Withdraw my last test file", on_click=act(answers.undo, workspace, bench.visit.user, "test"))
         upload_box(
             "Pairs labelled elsewhere (`left_id`, `right_id`, `label`). Nothing is learned from them.", "test-set", take
         )

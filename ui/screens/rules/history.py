@@ -10,7 +10,7 @@ from ui.screens.rules import changes
 from ui.screens.rules.approve import rule_downloads
 from ui.screens.rules.bench import Bench
 from ui.screens.session import Visit
-from ui.workflow import rules
+from ui.workflow.rules import drafts
 
 
 def show(bench: Bench) -> None:
@@ -25,7 +25,7 @@ def show(bench: Bench) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         old = history[choose("From", names, index=ids.index(now.parent or now.id))]
         new = history[choose("To", names, index=ids.index(now.id))]
-        st.button(f"Restore version {old.id}", on_click=act(rules.restore, bench.desk, old), disabled=bench.locked)
+        st.button(f"Restore version {old.id}", on_click=act(drafts.restore, bench.desk, old), disabled=bench.locked)
         rule_downloads(project, old)
     changes.show(bench, old.rule_set, new.rule_set, "history")
 
@@ -36,7 +36,7 @@ def show(bench: Bench) -> None:
 def import_box(visit: Visit) -> None:
     def take(files: list[UploadedFile]) -> None:
         visit.uploads += 1
-        rules.import_rules(visit.desk, {file.name: file.getvalue() for file in files})
+        drafts.import_rules(visit.desk, {file.name: file.getvalue() for file in files})
         visit.notices.append(("The rule set was imported as a draft.", "good"))
 
     key = f"import-rules-{visit.uploads}"

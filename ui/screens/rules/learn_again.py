@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from engine.learning import LearnOptions
-from engine.rules.drawing import draw
-from engine.rules.model import Method
+from engine.learning.learner import LearnOptions
+from engine.rules.diagram import draw
+from engine.rules.document import Method
 from ui.screens.parts import act, choose, notice
 from ui.screens.rules import changes
 from ui.screens.rules.bench import Bench
-from ui.workflow import rules
+from ui.workflow.rules import drafts
 
 _METHODS: dict[Method, str] = {
     "guided": "Guided: also learns from unlabelled pairs (best)",
@@ -35,11 +35,13 @@ def show(bench: Bench) -> None:
         precision=precision or None if method == "guided" else None,
         attributes=tuple(chosen) or None,
     )
-    st.button("Learn a new tree", type="primary", on_click=act(rules.learn, bench.desk, bench.workspace, options, True))
+    st.button(
+        "Learn a new tree", type="primary", on_click=act(drafts.learn, bench.desk, bench.workspace, options, True)
+    )
 
 
 def show_proposal(bench: Bench) -> None:
-    proposed = rules.proposal(bench.workspace.project)
+    proposed = drafts.proposal(bench.workspace.project)
     if proposed is None or not bench.workspace.suits(proposed.rule_set):
         return
     with st.container(border=True, key="proposal"):
@@ -48,13 +50,13 @@ def show_proposal(bench: Bench) -> None:
             st.button(
                 "Use the new draft",
                 type="primary",
-                on_click=act(rules.settle_proposal, bench.desk, True),
+                on_click=act(drafts.settle_proposal, bench.desk, True),
                 disabled=bench.locked,
             )
             st.button(
-                "Keep the present rules", on_click=act(rules.settle_proposal, bench.desk, False), disabled=bench.locked
+                "Keep the present rules", on_click=act(drafts.settle_proposal, bench.desk, False), disabled=bench.locked
             )
-        merged = rules.merged(bench.rule_set, proposed.rule_set)
+        merged = drafts.merged(bench.rule_set, proposed.rule_set)
         tree, difference = st.columns(2)
         tree.graphviz_chart(draw(merged, bench.workspace.decisions(merged).counts), alt="The new draft as a tree")
         with difference:

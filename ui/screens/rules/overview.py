@@ -3,19 +3,18 @@
 import streamlit as st
 from markupsafe import Markup
 
-from engine import explaining
-from engine.rules import editing, wording
-from engine.rules.drawing import draw, is_large
+from engine.rules import edits, explanations, wording
+from engine.rules.diagram import draw, is_large
+from engine.rules.document import Rule
 from engine.rules.glossary import glossary
-from engine.rules.model import Rule
 from engine.rules.tree import Node, walk
 from ui.screens.pair_view import badge, pair_list, show_why
 from ui.screens.parts import act, choose, html, on_value, scroll_to, showing, text
 from ui.screens.rules import changes, thresholds, weights
 from ui.screens.rules.bench import Bench
-from ui.workflow import checking, effects
-from ui.workflow.exporting import checked
-from ui.workflow.rules import standing
+from ui.workflow.results.exports import checked
+from ui.workflow.rules import checks, effects
+from ui.workflow.rules.drafts import standing
 
 MOST_SHOWN = 32
 
@@ -70,8 +69,8 @@ def show(bench: Bench) -> None:
 def rule_notes(bench: Bench) -> dict[str, str]:
     """By rule id: how many pairs it decides, how right it is, and who has signed it."""
     workspace, rule_set = bench.workspace, bench.rule_set
-    figures, judged = checking.figures(workspace, rule_set), standing(workspace.project, rule_set)
-    idle, counts = explaining.idle_rules(bench.decisions, workspace.scorer_for(rule_set)), bench.decisions.counts
+    figures, judged = checks.figures(workspace, rule_set), standing(workspace.project, rule_set)
+    idle, counts = explanations.idle_rules(bench.decisions, workspace.scorer_for(rule_set)), bench.decisions.counts
     notes = {}
     for rule in rule_set.rules:
         decides = f"Decides {wording.counted(counts[rule.id], 'pair')}."
@@ -97,11 +96,11 @@ def _opened(bench: Bench, rule: Rule) -> None:
         scroll_to("opened", rule.id)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             key = showing(f"verdict-{rule.id}", rule.verdict)
-            changed = on_value(key, lambda verdict: bench.edit(editing.set_verdict, rule.id, verdict))
+            changed = on_value(key, lambda verdict: bench.edit(edits.set_verdict, rule.id, verdict))
             choose("Verdict", wording.VERDICTS, key=key, on_change=changed, disabled=bench.locked, width=160)
             if rule.source == "tree":
                 _split(bench, rule)
-        typical, borderline = explaining.examples(bench.decisions, workspace.scorer_for(rule_set), rule.id, 6)
+        typical, borderline = explanations.examples(bench.decisions, workspace.scorer_for(rule_set), rule.id, 6)
         for column, title, found in zip(st.columns(2), ("Typical", "Borderline"), (typical, borderline), strict=True):
             with column:
                 st.subheader(f"{title} pairs")
@@ -117,4 +116,4 @@ def _split(bench: Bench, rule: Rule) -> None:
     question = choose("Split it by a suggested question", suggestions, key=f"split-{rule.id}")
     yes = choose("If yes", wording.VERDICTS, index=0, width=130)
     no = choose("If no", wording.VERDICTS, index=1, width=130)
-    st.button("Split", on_click=act(bench.edit, editing.split, rule.id, question, yes, no), disabled=bench.locked)
+    st.button("Split", on_click=act(bench.edit, edits.split, rule.id, question, yes, no), disabled=bench.locked)

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from engine.rules import editing, wording
+from engine.rules import edits, wording
 from engine.rules.tree import Question, Step, Verdict
 from ui.screens.parts import act, choose, notice
 from ui.screens.rules import changes
 from ui.screens.rules.bench import Bench
 from ui.screens.rules.overview import rule_notes, show_rule
-from ui.workflow import effects
+from ui.workflow.rules import effects
 
 _KINDS: dict[Verdict, str] = {"no_match": "Never match", "match": "Always match", "review": "Always send to review"}
 
@@ -22,13 +22,13 @@ def show(bench: Bench) -> None:
             st.button(
                 "Move up",
                 f"up-{rule.id}",
-                on_click=act(bench.edit, editing.move_up, rule.id),
+                on_click=act(bench.edit, edits.move_up, rule.id),
                 disabled=bench.locked or not place,
             )
             st.button(
                 "Remove",
                 f"remove-{rule.id}",
-                on_click=act(bench.edit, editing.remove_rule, rule.id),
+                on_click=act(bench.edit, edits.remove_rule, rule.id),
                 disabled=bench.locked,
             )
 
@@ -41,7 +41,7 @@ def show(bench: Bench) -> None:
     st.button(
         "Add this rule",
         type="primary",
-        on_click=act(bench.edit, editing.add_rule, verdict, steps),
+        on_click=act(bench.edit, edits.add_rule, verdict, steps),
         disabled=bench.locked,
     )
     st.header("What changed")

@@ -6,12 +6,12 @@ import numpy as np
 import streamlit as st
 from markupsafe import Markup
 
-from engine.rules import editing, wording
+from engine.rules import edits, wording
 from engine.rules.tree import Path, Question, Step, Verdict
 from ui.screens.compare import on_rules
 from ui.screens.parts import act, choose, html, on_value, showing, text
 from ui.screens.rules.bench import Bench
-from ui.workflow import effects
+from ui.workflow.rules import effects
 
 _PRUNINGS: dict[Verdict | bool, str] = {
     True: "Treat every pair as a yes",
@@ -47,7 +47,7 @@ def show(bench: Bench, path: Path, steps: tuple[Step, ...], question: Question) 
                 format_func=lambda stop: wording.amount(measure, stop),
                 key=key,
                 on_change=on_value(
-                    key, lambda to: bench.edit(editing.set_question, path, replace(question, threshold=to))
+                    key, lambda to: bench.edit(edits.set_question, path, replace(question, threshold=to))
                 ),
                 disabled=bench.locked,
                 label_visibility="collapsed",
@@ -76,7 +76,7 @@ def _histogram(spread: effects.Spread, question: Question) -> None:
 def _change(bench: Bench, path: Path, steps: tuple[Step, ...], question: Question) -> None:
     def swap(name: str) -> None:
         swapped = effects.with_measure(bench.workspace, bench.rule_set, steps, question, measures[name])
-        bench.edit(editing.set_question, path, swapped)
+        bench.edit(edits.set_question, path, swapped)
 
     measures = {one.name: one for one in (*bench.workspace.pool.measures, question.measure)}
     key = showing(f"measure-{path}", question.measure.name)
@@ -94,8 +94,8 @@ def _change(bench: Bench, path: Path, steps: tuple[Step, ...], question: Questio
         {False: "no", True: "yes"},
         key=key,
         on_change=on_value(
-            key, lambda missing: bench.edit(editing.set_question, path, replace(question, missing=missing))
+            key, lambda missing: bench.edit(edits.set_question, path, replace(question, missing=missing))
         ),
     )
     keep = choose("Or remove this question", _PRUNINGS, key=f"pruning-{path}")
-    st.button("Remove the question", f"prune-{path}", on_click=act(bench.edit, editing.prune, path, keep))
+    st.button("Remove the question", f"prune-{path}", on_click=act(bench.edit, edits.prune, path, keep))

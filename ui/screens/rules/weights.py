@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from engine.measures.registry import HEAVIEST_ALLOWED
-from engine.rules import editing
+from engine.measures.catalogue import HEAVIEST_ALLOWED
+from engine.rules import edits
 from engine.rules.glossary import weights_note
 from ui.screens.parts import act, text
 from ui.screens.rules.bench import Bench
@@ -16,7 +16,7 @@ def show(bench: Bench) -> None:
     keys = {one.name: f"weight-{bench.version.id}-{place}" for place, one in enumerate(rule_set.attributes)}
 
     def save() -> None:
-        bench.edit(editing.set_weights, {name: st.session_state[key] for name, key in keys.items()})
+        bench.edit(edits.set_weights, {name: st.session_state[key] for name, key in keys.items()})
 
     with st.container(border=True, horizontal=True, wrap=False, vertical_alignment="center", key="weights"):
         text(weights_note(rule_set))

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from engine.pairs import Pairs
-from engine.rules.model import RuleSet
+from engine.data.pairs import Pairs
+from engine.rules.document import RuleSet
 from ui.screens.pair_view import label_buttons, show_pair, show_why
 from ui.screens.parts import choose, notice
-from ui.workflow import results
+from ui.workflow.results import tables
 from ui.workflow.workspace import Workspace
 
 
@@ -15,7 +15,7 @@ def show(workspace: Workspace, rule_set: RuleSet) -> None:
     for side, (column, name) in enumerate(zip(st.columns(2), ("first", "second"), strict=True)):
         with column:
             query = st.text_input(f"Find the {name} record", placeholder="An id, or some of its words")
-            if found := results.find_records(workspace.records, side, query):
+            if found := tables.find_records(workspace.records, side, query):
                 chosen.append(choose(f"The {name} record", found, label_visibility="collapsed"))
             else:
                 st.caption("No record has that.")

@@ -1,0 +1,1 @@
+"""Finds the candidates: the pairs of records that are worth comparing."""

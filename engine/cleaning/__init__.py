@@ -1,0 +1,1 @@
+"""From tables to records, with each compared value cleaned."""

@@ -1,0 +1,1 @@
+"""What passes between the stages: tables, records, pairs and labels."""

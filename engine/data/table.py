@@ -1,0 +1,52 @@
+"""A table of records: its cells, its cleaned values and its ids."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from engine.errors import Choice
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The user's choices for one file. The defaults leave each to Katmatch."""
+
+    id_column: str | None = None
+    number_rows: bool = False
+    sheet: str | None = None
+    day_first: bool | None = None
+    """For columns that do not show it themselves, like `decimal_comma`."""
+    decimal_comma: bool | None = None
+    encoding: str | None = None
+
+    def choosing(self, choice: Choice) -> "ReadOptions":
+        change: dict[str, Any] = {choice.field: choice.value}
+        return replace(self, **change)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Column names may be any text, so fetch columns with `frame[name]`: `pl.col` takes some names for patterns."""
+
+    name: str
+    """What messages call this table, usually its file name."""
+    cells: pl.DataFrame
+    """Every column as text, as the user wrote it. Empty cells are null."""
+    values: pl.DataFrame
+    """The columns that may be evidence, cleaned, as text: placeholders null, numbers plain, dates ISO."""
+    ids: pl.Series
+    """Unique text, exactly as written."""
+    id_column: str | None
+    """None when the rows are numbered from 1."""
+    notes: tuple[str, ...] = ()
+    """How the file was read, in sentences."""
+    options: ReadOptions = ReadOptions()
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def lasting_options(self) -> ReadOptions:
+        """How to read the next export. It may have another encoding, but must not lose its ids unnoticed."""
+        return replace(self.options, id_column=self.id_column, encoding=None)

@@ -1,0 +1,1 @@
+"""From verdicts on pairs to matches and clusters."""

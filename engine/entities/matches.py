@@ -1,0 +1,71 @@
+"""The matches that are delivered: the rules' own, overruled by labels, within the limit on partners."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from engine.data.arrays import Bools, Floats
+from engine.data.batches import slices
+from engine.data.labels import NO_LABELS, Labels
+from engine.data.pairs import Pairs
+from engine.data.records import Records
+from engine.measures.catalogue import METRICS, Measure
+from engine.measures.scorer import Scorer
+from engine.rules.document import Linkage
+from engine.rules.evaluator import Decisions
+
+STRENGTH = Measure(METRICS["rare_letters"])
+"""Ranks matches among themselves: which wins under one-to-one, and which link joins a cluster first."""
+
+
+BY_LABEL = "label"
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    pairs: Pairs
+    rule: pl.Series
+    """The deciding rule's id, or “label” where a person overruled the rules."""
+
+    def pages(self, records: Records) -> Iterator[pl.DataFrame]:
+        """`left_id,right_id,rule`, in the order of the files, a bounded number at a time."""
+        left, right = records.in_file_order(self.pairs)
+        order = np.argsort(records.rows[left].astype(np.int64) << 32 | records.rows[right])
+        for page in slices(len(order), 100_000):
+            yield records.id_frame(self.pairs[order[page]]).with_columns(rule=self.rule[order[page]])
+
+    def frame(self, records: Records) -> pl.DataFrame:
+        return pl.concat(self.pages(records))
+
+
+def final_matches(decisions: Decisions, scorer: Scorer, labels: Labels = NO_LABELS) -> Matches:
+    """The rules' matches, overruled by people's labels, and limited to as many partners as the rule set allows."""
+    matched = np.flatnonzero(decisions.where("match"))
+    matched = matched[labels.pairs[~labels.match].find(decisions.pairs[matched]) < 0]
+    confirmed = labels.pairs[labels.match]
+    added = confirmed[decisions.pairs[matched].find(confirmed) < 0]
+    pairs = decisions.pairs[matched] + added
+    rule = pl.concat([decisions.rule_ids[matched], pl.Series("rule", [BY_LABEL] * len(added), pl.String)])
+    if decisions.rule_set.linkage == "many_to_many":
+        return Matches(pairs, rule)
+    keep = best_partners(pairs, strength(scorer, pairs), confirmed.find(pairs) >= 0, decisions.rule_set.linkage)
+    return Matches(pairs[keep], rule.filter(keep))
+
+
+def strength(scorer: Scorer, pairs: Pairs) -> Floats:
+    return np.nan_to_num(scorer.on_pairs([STRENGTH], pairs)[STRENGTH.name])
+
+
+def best_partners(pairs: Pairs, strengths: Floats, confirmed: Bools, linkage: Linkage) -> Bools:
+    """Labelled matches all stay. Then the strongest come first, and ties go by the records' text."""
+    limit_left, limit_right = linkage in ("many_to_one", "one_to_one"), linkage in ("one_to_many", "one_to_one")
+    order = np.lexsort((pairs.b, pairs.a, -strengths, ~confirmed))
+    taken: set[int] = set()
+    keep = confirmed.copy()
+    for place, a, b in zip(order.tolist(), pairs.a[order].tolist(), pairs.b[order].tolist(), strict=True):
+        if keep[place] or not ((limit_left and a in taken) or (limit_right and b in taken)):
+            keep[place] = True
+            taken.update((a, b))
+    return keep

@@ -1,0 +1,1 @@
+"""How good the matches are: scores, the check sample and its intervals."""

@@ -1,1 +1,0 @@
-"""Stage 5: inducing the Key Attribute Tree."""

@@ -1,0 +1,75 @@
+"""Files become tables of text. A file's content decides how it is read, not its name."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+
+from engine.data.table import ReadOptions
+from engine.errors import KatmatchError
+from engine.io import limits
+from engine.io.delimited import read_delimited
+from engine.io.encoding import decode
+from engine.io.layout import Sheet
+from engine.io.structured import parquet_files, read_json, read_parquet
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_cells(path: Path, name: str | None = None, sheet: str | None = None) -> pl.DataFrame:
+    """Every cell of a file as text, exactly as written. `name` is what messages call the file."""
+    return _read(path, name or path.name, ReadOptions(sheet=sheet), ask=False).cells
+
+
+def _read(path: Path, name: str, options: ReadOptions, ask: bool) -> Sheet:
+    try:
+        sheet = _read_folder(path, name) if path.is_dir() else _read_file(path, name, options, ask)
+    except OSError as error:
+        raise KatmatchError(f"Could not read {name}: {error.strerror or error}. Check the path {path}.") from error
+    except (UnicodeEncodeError, RecursionError) as error:
+        raise KatmatchError(f"{name} holds broken characters or endlessly nested data. Export it again.") from error
+    limits.check_cells(name, sheet.cells)
+    return sheet
+
+
+def _read_folder(path: Path, name: str) -> Sheet:
+    files = parquet_files(path, name)
+    _check_size(name, files)
+    return read_parquet(name, files, path)
+
+
+def _read_file(path: Path, name: str, options: ReadOptions, ask: bool) -> Sheet:
+    _check_size(name, [path])
+    with path.open("rb") as file:
+        content = bytearray(file.read(8))
+        if content.startswith(b"PAR1\x15"):
+            return read_parquet(name, [path], path.parent)
+        if content.startswith(_WORKBOOK_STARTS):
+            from engine.io.workbook import read_workbook
+
+            return read_workbook(name, path, options.sheet)
+        if content.startswith(b"\x1f\x8b"):
+            raise KatmatchError(f"{name} is compressed with gzip. Unpack it first.")
+        lines = 0
+        while block := file.read(limits.LINE_BYTES):
+            ends = block.count(b"\n") or block.count(b"\r")
+            lines += ends
+            limits.check_shape(name, lines - 1, 1)
+            if not ends:
+                limits.check(name, len(block) + 1, limits.LINE_BYTES, "bytes in a line", "Write one record a line")
+            content += block
+    text, encoding = decode(name, content, options.encoding, ask)
+    del content
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not re.search(r"[^\s,;|]", text):
+        raise KatmatchError(f"{name} is empty. Check that the export finished.")
+    if re.match(r"(?i)\s*(<(!doctype|html|\?xml|table)|%PDF-)", text):
+        raise KatmatchError(f"{name} is a web page, an XML file or a PDF. Save its table as CSV or .xlsx.")
+    is_json = re.match(r'\s*(\[\s*[{\]]|\{\s*["}])', text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    return (read_json if is_json else read_delimited)(name, text, encoding)
+
+
+def _check_size(name: str, files: list[Path]) -> None:
+    size = sum(file.stat().st_size for file in files)
+    limits.check(name, size, limits.FILE_BYTES, "bytes", "Export fewer columns, or split it into smaller files")

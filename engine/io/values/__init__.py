@@ -1,0 +1,1 @@
+"""Dates, numbers and text as files spell them."""

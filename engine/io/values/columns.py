@@ -1,0 +1,116 @@
+"""Cells as people wrote them become values that can be compared. Case is kept."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import polars as pl
+
+from engine.data.headers import meaning
+from engine.errors import Choice, ChoiceNeeded
+from engine.io.values import dates, numbers
+from engine.io.values.text import sample, share, tidy_columns
+
+_TRUE, _FALSE = "true|yes|y|t|wahr|ja|vrai|oui|sí|是", "false|no|n|f|falsch|nein|faux|non|否"
+
+
+@dataclass(frozen=True)
+class _Convention:
+    """Something that a file's writer chose, and that single cells may not show."""
+
+    find_ambiguous: Callable[[pl.Series], str | None]
+    infer: Callable[[pl.Series], bool | None]
+    question: str
+    choices: tuple[Choice, Choice]
+    """For True, then for False."""
+
+
+_DATE_ORDER = _Convention(
+    dates.ambiguous_date,
+    dates.is_day_first,
+    "whether the day or the month comes first",
+    (
+        Choice("Day first (31/01/2024)", "day_first", True, "--day-first"),
+        Choice("Month first (01/31/2024)", "day_first", False, "--month-first"),
+    ),
+)
+_DECIMAL_MARK = _Convention(
+    numbers.ambiguous_number,
+    numbers.uses_decimal_comma,
+    "whether decimals follow a comma or a point",
+    (
+        Choice("Decimal comma (1.234,50)", "decimal_comma", True, "--decimal-comma"),
+        Choice("Decimal point (1,234.50)", "decimal_comma", False, "--decimal-point"),
+    ),
+)
+
+
+def clean_columns(
+    table: str,
+    columns: dict[str, pl.Series],
+    day_first: bool | None = None,
+    decimal_comma: bool | None = None,
+    typed: Collection[str] = (),
+) -> tuple[dict[str, pl.Series], list[str]]:
+    """The cleaned columns, and notes on what was decided. `typed` columns were numbers in the file, not text."""
+    values = tidy_columns(columns)
+    dated, numeric, notes = {}, {}, list[str]()
+    for header, column in values.items():
+        some = sample(column, 200)
+        if share(some, "[0-9]") < 0.5:
+            values[header] = _plain_booleans(column, some)
+        elif dates.is_dates(some, header):
+            dated[header] = column
+        elif numbers.is_numbers(some):
+            numeric[header] = column
+
+    orders = _settle(_DATE_ORDER, table, dated, day_first, notes)
+    for header, column in dated.items():
+        values[header] = dates.iso_dates(column, orders.get(header, True), header)
+    marks = _settle(_DECIMAL_MARK, table, {h: c for h, c in numeric.items() if h not in typed}, decimal_comma, notes)
+    for header, column in numeric.items():
+        values[header] = numbers.plain_numbers(column, marks.get(header, False))
+        if dates.names_dates(header) and dates.is_serials(sample(values[header])):
+            values[header] = dates.serials_as_dates(values[header])
+            notes.append(f"“{header}” holds a spreadsheet's day numbers, which were read as dates.")
+        elif meaning(header) == "postcode" and _lost_zeros(sample(values[header])):
+            values[header] = values[header].str.replace(r"^[0-9]{4}$", "0$0")
+            notes.append(f"Short codes in “{header}” got back the leading zero that spreadsheets drop.")
+    return values, notes
+
+
+def _settle(
+    convention: _Convention, table: str, columns: dict[str, pl.Series], chosen: bool | None, notes: list[str]
+) -> dict[str, bool]:
+    """For each column with ambiguous cells: what it shows itself, else the user's choice, else what the others show."""
+    settled = {}
+    for header, column in columns.items():
+        if (example := convention.find_ambiguous(column)) is None:
+            continue
+        answer = convention.infer(column)
+        answer = chosen if answer is None else answer
+        if answer is None:
+            others = {convention.infer(other) for other in columns.values()} - {None}
+            answer = others.pop() if len(others) == 1 else None
+        if answer is None:
+            raise ChoiceNeeded(
+                f"In {table}, “{header}” has values such as “{example}”, and nothing shows {convention.question}. "
+                "Choose which.",
+                convention.choices,
+            )
+        settled[header] = answer
+        notes.append(f"“{header}” was read with the {convention.choices[not answer].label.lower()}.")
+    return settled
+
+
+def _lost_zeros(postcodes: pl.Series) -> bool:
+    return share(postcodes, "^[0-9]{5}$") > 0.6 and share(postcodes, "^0") == 0 < share(postcodes, "^[0-9]{4}$")
+
+
+def _plain_booleans(column: pl.Series, some: pl.Series) -> pl.Series:
+    pattern = f"(?i)^({_TRUE}|{_FALSE})$"
+    if share(some, "^.{1,6}$") < 1 or share(some, pattern) < 1 or share(column, pattern) < 1:
+        return column
+    truths = column.str.contains(f"(?i)^({_TRUE})$")
+    # A column of nothing but F or NO is more likely a gender or a country.
+    sure = (truths.any() and not truths.all()) or share(some, "(?i)^(true|false)$") == 1
+    return truths.cast(pl.String) if sure else column

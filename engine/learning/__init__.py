@@ -1,0 +1,1 @@
+"""From a few labels to a Key Attribute Tree."""

@@ -1,0 +1,1 @@
+"""Induces the Key Attribute Tree."""

@@ -1,0 +1,132 @@
+"""The guided inducer: a beam search over small monotone trees, each retuned as a whole whenever it grows.
+
+Greedy splitting fixes the first question before it knows the second. Here every question is chosen again, given the
+others, on just the examples whose verdict it settles.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from engine.data.arrays import Bools, Floats, Ints
+from engine.data.batches import once
+from engine.learning.induction.splits import Splitter
+from engine.measures.catalogue import Measure
+from engine.rules.tree import Node, Path, Question, Tree, depth, graft, monotone, nodes, simplified, walk, with_question
+
+BEAM = 3
+QUESTION_COST, EFFORT_COST = 0.0004, 0.0001
+"""What a question must earn, as a share of the matches, and more for each step of its measure's effort."""
+
+
+def search_tree(splitter: Splitter, most_depth: int, cut: float) -> Tree:
+    """The best tree found. A pair is worth matching when its chance of being one is above `cut`."""
+    search = Search(splitter, cut)
+    best: Tree = "no_match"
+    beam: list[Tree] = [best]
+    for _ in range(2 * most_depth):
+        grown = search.ranked(tree for start in beam for tree in search.grown(start, most_depth))
+        varied: dict[frozenset[Measure], Tree] = {}
+        for tree in grown:
+            varied.setdefault(frozenset(node.question.measure for node in nodes(tree).values()), tree)
+        beam = search.ranked(search.polished(tree) for tree in islice(varied.values(), BEAM))
+        if not beam or search.score(beam[0]) <= search.score(best):
+            break
+        best = beam[0]
+    return best
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    splitter: Splitter
+    cut: float
+
+    def _gains(self, cut: float) -> Floats:
+        """What matching each example earns."""
+        return self.splitter.examples.weights * (self.splitter.examples.chances - cut)
+
+    @once
+    def gains(self) -> Floats:
+        return self._gains(self.cut)
+
+    @once
+    def costs(self) -> dict[Measure, float]:
+        examples = self.splitter.examples
+        matches = float(examples.weights @ examples.chances)
+        return {
+            m: matches * (QUESTION_COST + EFFORT_COST * (m.metric.effort + bool(m.lead))) for m in examples.measures
+        }
+
+    def matched(self, tree: Tree) -> Bools:
+        if isinstance(tree, Node):
+            yes = self.splitter.answers(tree.question)
+            return (yes & self.matched(tree.yes)) | (~yes & self.matched(tree.no))
+        return np.full(len(self.gains), tree == "match")
+
+    def score(self, tree: Tree) -> float:
+        cost = sum(self.costs[node.question.measure] for node in nodes(tree).values())
+        return float((self.gains * self.matched(tree)).sum()) - cost
+
+    def ranked(self, trees: Iterable[Tree]) -> list[Tree]:
+        return sorted(dict.fromkeys(trees), key=self.score, reverse=True)
+
+    def sway(self, tree: Tree, path: Path, yes: Tree, no: Tree) -> Ints:
+        """1 for the examples that match only if they go to `yes` at this place, -1 if only by `no`, else 0."""
+        sway = self.matched(yes).view(np.int8) - self.matched(no).view(np.int8)
+        for way in path:
+            assert isinstance(tree, Node)
+            sway *= self.splitter.answers(tree.question) == (way == "y")
+            tree = tree.yes if way == "y" else tree.no
+        return sway
+
+    def questions(self, gains: Floats) -> Iterator[Question]:
+        return self.splitter.ranked(gains, np.array(list(self.costs.values())))
+
+    def placed(self, tree: Tree, path: Path, yes: Tree, no: Tree) -> Iterator[Tree]:
+        """The tree with each good question at this place, where that keeps it monotone."""
+        questions = islice(self.questions(self.gains * self.sway(tree, path, yes, no)), 8)
+        return filter(monotone, (graft(tree, path, Node(question, yes, no)) for question in questions))
+
+    def grown(self, tree: Tree, most_depth: int) -> Iterator[Tree]:
+        """Trees with one more question: at a leaf, or above a subtree as “and”, “or” or a choice of strictness."""
+        for path, _, subtree in walk(tree):
+            if len(path) + depth(subtree) >= most_depth:
+                continue
+            ways: list[tuple[Tree, Tree]] = [("match", "no_match")]
+            if isinstance(subtree, Node):
+                loose, strict = (self._at_cut(tree, path, subtree, cut) for cut in (self.cut / 4, (3 + self.cut) / 4))
+                ways = [(loose, "no_match"), ("match", strict), (loose, strict)]
+            for yes, no in ways:
+                yield from map(self.retuned, islice(self.placed(tree, path, yes, no), 2 if nodes(tree) else BEAM))
+
+    def _at_cut(self, tree: Tree, path: Path, subtree: Tree, cut: float) -> Tree:
+        """The subtree with the thresholds that it would have if matching took this chance."""
+        gains = self._gains(cut)
+        for inner in nodes(subtree):
+            node = nodes(subtree)[inner]
+            stakes = gains * self.sway(graft(tree, path, subtree), path + inner, node.yes, node.no)
+            subtree = with_question(subtree, inner, self.splitter.retuned(node.question, stakes))
+        return subtree
+
+    def retuned(self, tree: Tree) -> Tree:
+        """Each threshold chosen again."""
+        for path in nodes(tree):
+            node = nodes(tree)[path]
+            question = self.splitter.retuned(node.question, self.gains * self.sway(tree, path, node.yes, node.no))
+            if question != node.question and monotone(trial := with_question(tree, path, question)):
+                tree = trial
+        return simplified(tree)
+
+    def polished(self, tree: Tree) -> Tree:
+        """Each question chosen again, and one dropped if it does not earn its cost."""
+        for _ in range(2):
+            start = tree
+            for path in nodes(tree):
+                node = nodes(tree)[path]
+                tree = max([tree, *islice(self.placed(tree, path, node.yes, node.no), 1)], key=self.score)
+            if (tree := self.retuned(tree)) == start:
+                break
+        cut_back = [graft(tree, path, branch) for path, node in nodes(tree).items() for branch in (node.yes, node.no)]
+        return simplified(max([tree, *filter(monotone, cut_back)], key=self.score))

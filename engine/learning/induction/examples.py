@@ -1,0 +1,60 @@
+"""What the guided tree is fitted to: the guide's opinion of the pool, the labels, and thinned copies of both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.data.arrays import Floats
+from engine.data.labels import Labels
+from engine.learning.guide import Guide
+from engine.measures.catalogue import Measure
+
+LABEL_WEIGHT = 2.0
+THINNED_WEIGHT, THINNED_SHARE = 0.08, 0.4
+"""How much the thinned copy counts, and the share of rivals left in it."""
+ALL_KEPT = 6000
+"""This many of the most alike examples are kept, and the doubtful ones. A few clear ones stand for the rest."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    measures: tuple[Measure, ...]
+    values: Floats
+    """One row per measure, one column per example."""
+    chances: Floats
+    """That each is a match."""
+    weights: Floats
+
+    def only(self, measures: Sequence[Measure]) -> "Examples":
+        return replace(self, measures=tuple(measures), values=self.values[[self.measures.index(m) for m in measures]])
+
+    @property
+    def by_name(self) -> dict[str, Floats]:
+        return {measure.name: row for measure, row in zip(self.measures, self.values, strict=True)}
+
+
+def guided_examples(guide: Guide, labels: Labels, seed: int, further: Sequence[Measure] = ()) -> Examples:
+    """`further` are measures that the pool lacks, and so the guide does not read."""
+    pool, rng = guide.pool, np.random.default_rng(seed)
+    unlabelled = labels.pairs.find(pool.pairs) < 0
+    pairs = pool.pairs[unlabelled] + labels.pairs
+    values = np.hstack([pool.values[:, unlabelled], pool.values_of(labels.pairs)])
+    measures = (*pool.measures, *further)
+    values = np.vstack([values, *pool.scorer.on_pairs(further, pairs).values()])
+    chances = np.concatenate([guide.on_pool()[unlabelled], labels.match]).astype(np.float64)
+    lightest = pool.weights.min() if len(pool.pairs) else 1
+    weights = np.concatenate([pool.weights[unlabelled], np.full(len(labels), LABEL_WEIGHT * lightest)])
+    if leads := [measure for measure in measures if measure.lead]:
+        # “The best candidate wins” fails in tables where many records have no partner. So each pair comes again, with
+        # its verdict but with the lead that it would have if most of its rivals were gone.
+        bases = {measure.base.name: values[measures.index(measure.base)] for measure in leads}
+        present = rng.random(len(pool.scorer.records)) < THINNED_SHARE
+        thinned = values.copy()
+        thinned[[measures.index(m) for m in leads]] = list(pool.scorer.leads(leads, pairs, bases, present).values())
+        values, chances = np.hstack([values, thinned]), np.tile(chances, 2)
+        weights = np.concatenate([weights, weights * THINNED_WEIGHT])
+    ranks = (-guide.probabilities(values[: len(pool.measures)])).argsort(kind="stable").argsort() + 1
+    kept = np.maximum((ALL_KEPT / ranks) ** 1.5, 4 * chances * (1 - chances)).clip(max=1)
+    drawn = rng.random(len(kept)) < kept
+    return Examples(measures, values[:, drawn], chances[drawn], (weights / kept)[drawn])

@@ -1,0 +1,85 @@
+"""Finds the question that best tells apart the examples that should say yes from those that should say no."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.data.arrays import Bools, Floats, Ints
+from engine.data.batches import once
+from engine.learning.induction.examples import Examples
+from engine.measures.catalogue import Measure
+from engine.rules.tree import Question
+
+_BINS = 128
+"""Room for a measure's thresholds. The last bin holds missing values."""
+_SHARES = np.arange(1, 101) / 100
+_LEADS = np.concatenate([np.arange(-60, -30, 2), np.arange(-30, 30), np.arange(30, 82, 2)]) / 100
+
+
+def round_thresholds(measure: Measure, values: Floats) -> Floats:
+    """The thresholds worth trying: numbers that a person might have picked, from the least alike to the most."""
+    if measure.lead:
+        return _LEADS
+    if measure.metric.unit == "yes_no":
+        return np.ones(1)
+    if measure.metric.unit == "share":
+        return _SHARES[::-1] - 0.01 if measure.metric.distance else _SHARES
+    present = values[~np.isnan(values)]
+    quantiles = np.quantile(present, np.linspace(0, 1, 100), method="nearest") if len(present) else present
+    return np.unique([float(f"{value:.2g}") for value in quantiles]).round(4)[:: measure.sign]
+
+
+@dataclass(frozen=True, eq=False)
+class Splitter:
+    examples: Examples
+
+    @once
+    def _thresholds(self) -> list[Floats]:
+        return [round_thresholds(*pair) for pair in zip(self.examples.measures, self.examples.values, strict=True)]
+
+    @once
+    def _bins(self) -> Ints:
+        """For each example and measure, how many thresholds it passes, offset so that one count serves all measures."""
+        bins = np.empty(self.examples.values.shape, np.int32)
+        for row, (measure, values) in enumerate(zip(self.examples.measures, self.examples.values, strict=True)):
+            passed = (
+                (measure.sign * self._thresholds[row]).astype(np.float32).searchsorted(measure.sign * values, "right")
+            )
+            bins[row] = np.where(np.isnan(values), _BINS - 1, passed) + row * _BINS
+        return np.ascontiguousarray(bins.T)
+
+    @once
+    def _rows(self) -> dict[Measure, int]:
+        return {measure: row for row, measure in enumerate(self.examples.measures)}
+
+    @once
+    def _unused(self) -> Bools:
+        return np.arange(_BINS - 2) >= np.array([len(one) for one in self._thresholds])[:, None]
+
+    def answers(self, question: Question) -> Bools:
+        return question.answers(self.examples.values[self._rows[question.measure]])
+
+    def ranked(self, gains: Floats, costs: Floats) -> Iterator[Question]:
+        """Each measure's best question, best first. An example that says yes earns its gain; a measure has its cost."""
+        which, count = np.flatnonzero(gains), len(self._rows)
+        bins = self._bins[which].ravel()
+        totals = np.bincount(bins, np.repeat(gains[which], count), count * _BINS).reshape(count, _BINS)
+        earned = totals[:, -2:0:-1].cumsum(axis=1, dtype=float)[:, ::-1]
+        earned[self._unused] = -np.inf
+        lenient = totals[:, -1] > costs.mean() + 1e-9  # “Or it is missing” must earn its words.
+        for row in np.argsort(costs - earned.max(axis=1) - lenient * totals[:, -1], kind="stable"):
+            if len(self._thresholds[row]):
+                yield Question(self.examples.measures[row], self._best(row, earned[row]), bool(lenient[row]))
+
+    def retuned(self, question: Question, gains: Floats) -> Question:
+        """The same measure at its best threshold."""
+        row = self._rows[question.measure]
+        totals = np.bincount(self._bins[:, row] - row * _BINS, gains, _BINS)
+        earned = totals[-2:0:-1].cumsum()[::-1][: len(self._thresholds[row])]
+        return replace(question, threshold=self._best(row, earned))
+
+    def _best(self, row: int, earned: Floats) -> float:
+        """Of equally good thresholds, the middle one, which leaves room on both sides."""
+        best = np.flatnonzero(earned >= earned.max() - 1e-9)
+        return round(float(self._thresholds[row][best[len(best) // 2]]), 4) + 0.0

@@ -1,0 +1,61 @@
+"""Measures that sum up others."""
+
+import numpy as np
+
+from engine.data.arrays import Floats
+from engine.measures import containment, overlap
+from engine.measures.comparison import Comparison, ratio
+from engine.measures.spelling import CLEARLY_DIFFERENT, NEARLY_SAME, close_spelling, edit_similarity
+
+
+def _spellings(c: Comparison) -> Floats:
+    return np.array([c.on(name).take(edit_similarity) for name in c.records.fields])
+
+
+def agreeing(c: Comparison) -> Floats:
+    spellings = _spellings(c)
+    return np.where(np.isnan(spellings).all(axis=0), np.nan, (spellings >= NEARLY_SAME).sum(axis=0))
+
+
+def differing(c: Comparison) -> Floats:
+    spellings = _spellings(c)
+    return np.where(np.isnan(spellings).all(axis=0), np.nan, (spellings < CLEARLY_DIFFERENT).sum(axis=0))
+
+
+def mean_spelling(c: Comparison) -> Floats:
+    """Attributes weigh by how much an agreement on them says: a birth date more than a gender."""
+    spellings = _spellings(c)
+    weights = np.array([field.information for field in c.records.fields.values()])
+    return ratio(weights @ np.nan_to_num(spellings), weights @ ~np.isnan(spellings))
+
+
+def weighted_agreement(c: Comparison, *weights: tuple[str, int]) -> Floats:
+    """A column that is empty on either side counts half: it speaks neither for the pair nor against it."""
+    agreements = np.array([c.on(name).take(_agreement) for name, _ in weights])
+    mean = np.average(np.nan_to_num(agreements, nan=0.5), axis=0, weights=[weight for _, weight in weights])
+    return np.where(np.isnan(agreements).all(axis=0), np.nan, mean)
+
+
+def _agreement(c: Comparison) -> Floats:
+    """1 if a value stands anywhere in the other record. Else by spelling, down to 0 for a clearly different one."""
+    by_spelling = (c.take(close_spelling) - CLEARLY_DIFFERENT) / (1 - CLEARLY_DIFFERENT)
+    agreement = by_spelling.clip(min=0)
+    unsure = np.flatnonzero((agreement < 1) & containment.may_stand_whole(c))
+    closer = Comparison(c.records, c.attribute, c.pairs[unsure])
+    agreement[unsure[containment.found_either(closer) > 0.9999]] = 1
+    closer.release()
+    return agreement
+
+
+def overall(c: Comparison) -> Floats:
+    """The mean of several views of this attribute and of the whole record. Their errors differ, so it beats each."""
+    whole = c.on(None)
+    views = [whole.take(overlap.rare_letters), whole.take(overlap.jaccard_words), c.take(overlap.rare_letters)]
+    views += [
+        c.take(containment.found_either),
+        c.take(overlap.jaccard_letters),
+        c.take(containment.numbers_either),
+        c.take(containment.codes),
+    ]
+    weights = np.array([1, 1, 1, 1, 0.5, 0.5, 0.5])
+    return ratio(weights @ np.nan_to_num(views), weights @ ~np.isnan(views))

@@ -1,0 +1,1 @@
+"""What the columns are: ids, types, and which belong together."""

@@ -1,0 +1,28 @@
+"""A summary of each column, for people to check."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from engine.data.attribute import AttributeType
+from engine.data.table import Table
+from engine.schema.types import value_type
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    name: str
+    type: AttributeType
+    fill_rate: float
+    """The share of records that have a value, from 0 to 1."""
+    distinct: int
+    example: str
+
+
+def profiles(table: Table) -> tuple[ColumnProfile, ...]:
+    """One for each column of the table's `values`."""
+    return tuple(_profile(column.name, column.alias("").drop_nulls(), len(table)) for column in table.values)
+
+
+def _profile(name: str, filled: pl.Series, rows: int) -> ColumnProfile:
+    return ColumnProfile(name, value_type(filled, name), len(filled) / rows, filled.n_unique(), filled[0])

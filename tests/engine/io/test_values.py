@@ -1,0 +1,137 @@
+from datetime import date
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.data.table import ReadOptions
+from engine.errors import ChoiceNeeded
+from engine.schema.tables import make_table
+
+quick = settings(max_examples=40, deadline=None, derandomize=True)
+
+
+def cleaned(cells, header="x", **options):
+    frame = pl.DataFrame({"id": range(len(cells)), header: cells, "other": "text"})
+    return make_table("t.csv", frame, ReadOptions(**options)).values[header].to_list()
+
+
+def test_stray_characters_go_and_case_stays():
+    cells = [" Ann\u00a0 Lee\t", "ＳＯＮＹ　Ｘ１", "Jose\u0301", "a\u200bb\x00", "2½ in", "two\nlines", '="007"']
+    assert cleaned(["O’Brien – “Jr”"]) == ['O\'Brien - "Jr"']
+    assert cleaned(cells) == ["Ann Lee", "SONY X1", "José", "ab", "2 1⁄2 in", "two lines", "007"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "values"),
+    [
+        ("surname", ["Null", "null", "N/A", " - ", "NULL", "Smith", "Na"], ["Null", *[None] * 4, "Smith", "Na"]),
+        ("surname", ["NULL", "SMITH", "JONES"], ["NULL", "SMITH", "JONES"]),
+        ("x", ["NA", "DE", "N/A", "FR"], ["NA", "DE", None, "FR"]),
+        ("country", ["NA", "null"], ["NA", None]),
+        ("city", ["NA", "Berlin", "nan", "#N/A", "Unknown"], [None, "Berlin", None, None, None]),
+        ("age", ["NA", "31", "Null", "40", "NaN"], [None, "31", None, "40", None]),
+    ],
+)
+def test_placeholders_are_missing_but_names_and_codes_are_not(header, cells, values):
+    assert cleaned(cells, header) == values
+
+
+def test_postcodes_get_their_leading_zero_back():
+    assert cleaned(["1067", "80331", "20095"], "PLZ") == ["01067", "80331", "20095"]
+    assert cleaned(["1067", "8001"], "PLZ") == ["1067", "8001"]
+
+
+def test_null_in_every_column_is_a_placeholder():
+    table = make_table("t", pl.DataFrame({"surname": ["NULL", "SMITH"], "town": ["ROME", "NULL"]}))
+    assert table.values.rows() == [(None, "ROME"), ("SMITH", None)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1996.0", "1996", "0.50", "100", ".5"], ["1996", "1996", "0.5", "100", "0.5"]),
+        (["1.234,50 €", "1.234", "12,5", "1 234,5", "EUR 3"], ["1234.5", "1234", "12.5", "1234.5", "3"]),
+        (["1,234.50", "$ 1,234", "1.234", "1'234.5", "1,23,456"], ["1234.5", "1234", "1.234", "1234.5", "123456"]),
+        (["(12.50)", "12.5-", "−3", "-$4", "1.5E+03", "2e-2"], ["-12.5", "-12.5", "-3", "-4", "1500", "0.02"]),
+        (["00123", "123456789012345678901234", "12E3"], ["00123", "123456789012345678901234", "12E3"]),
+        (["$0.99", "Album Only", "$1.29", "inf"], ["0.99", "Album Only", "1.29", None]),
+        (["1993", "1994", "(1995)"], ["1993", "1994", "(1995)"]),
+        (["+4915112345678", "+4915187654321"], ["+4915112345678", "+4915187654321"]),
+        (["$1,200", "$950"], ["1200", "950"]),
+        (["Yes", "no", "Y"], ["true", "false", "true"]),
+        (["F", "F"], ["F", "F"]),
+    ],
+)
+def test_numbers_and_truths_are_plain(cells, values):
+    assert cleaned(cells) == values
+
+
+@quick
+@given(st.lists(st.integers(-(10**12), 10**12), min_size=1, max_size=4), st.sampled_from([",.", ".,", " ,", "'."]))
+def test_an_amount_is_the_same_however_it_is_written(cents, marks):
+    written = [f"{amount / 100:,.2f} €".translate(str.maketrans(",.", marks)) for amount in cents]
+    assert cleaned(written) == [f"{amount / 100:.2f}".rstrip("0").rstrip(".") for amount in cents]
+
+
+@quick
+@given(
+    st.lists(st.dates(date(1900, 1, 1), date(2099, 1, 1)), max_size=4),
+    st.sampled_from(["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%Y%m%d", "%d %b %Y", "%A, %B %d, %Y", "%d%b%Y"]),
+)
+def test_a_date_is_the_same_however_it_is_written(days, form):
+    days = [*days, date(2024, 1, 31)]
+    assert cleaned([day.strftime(form) for day in days]) == [day.isoformat() for day in days]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "values"),
+    [
+        ("x", ["31-Mar-15", "September 9 , 2011", "soon"], ["2015-03-31", "2011-09-09", "soon"]),
+        ("x", ["1. März 1999", "2nd of May 2001", "2020年3月4日"], ["1999-03-01", "2001-05-02", "2020-03-04"]),
+        ("dob", ["25/12/45", "01/02/03", "31/02/99"], ["1945-12-25", "2003-02-01", "31/02/99"]),
+        ("x", ["1/31/2024 12:05 AM", "2024-01-31T00:00:00Z"], ["2024-01-31 00:05:00", "2024-01-31"]),
+        ("x", ["01.02.2024"], ["2024-02-01"]),
+        ("order date", ["45322", "45322.5"], ["2024-01-31", "2024-01-31 12:00:00"]),
+        ("postcode", ["45322", "45323"], ["45322", "45323"]),
+        ("account", ["19990101", "83749201", "55512345"], ["19990101", "83749201", "55512345"]),
+        ("version", ["1.2.10", "2.4.11"], ["1.2.10", "2.4.11"]),
+    ],
+)
+def test_dates_are_iso_and_other_digits_stay(header, cells, values):
+    assert cleaned(cells, header) == values
+
+
+@pytest.mark.parametrize(
+    ("cell", "flags", "readings"),
+    [
+        ("01/02/2024", "Add --day-first or --month-first.", ["2024-02-01", "2024-01-02"]),
+        ("1.234", "Add --decimal-comma or --decimal-point.", ["1234", "1.234"]),
+    ],
+)
+def test_what_nothing_settles_is_asked(cell, flags, readings):
+    with pytest.raises(ChoiceNeeded, match=f"t.csv, “x” has values such as “{cell}”") as asked:
+        cleaned([cell])
+    assert asked.value.flags == flags
+    assert [cleaned([cell], **{choice.field: choice.value})[0] for choice in asked.value.choices] == readings
+
+
+def test_a_column_outweighs_the_option_and_settles_its_neighbours():
+    assert cleaned(["01/02/2024", "31/01/2024"], day_first=False) == ["2024-02-01", "2024-01-31"]
+    table = make_table("t", pl.DataFrame({"from": ["01/02/2024"], "to": ["01/31/2025"]}))
+    assert table.values.row(0) == ("2024-01-02", "2025-01-31")
+    assert "month first" in table.notes[-1]
+
+
+@quick
+@given(st.lists(st.text("0123456789./,-:$( eEa٣年", max_size=12), max_size=5), st.sampled_from(["1.5", "31/01/2024"]))
+def test_no_cell_upsets_a_column(cells, usual):
+    values = cleaned([usual] * 60 + cells, day_first=True, decimal_comma=False)
+    assert values[0] in ("1.5", "2024-01-31")
+    assert all(value is not None for cell, value in zip(cells, values[60:], strict=True) if "1" in cell)
+
+
+def test_a_floats_last_digits_are_not_part_of_the_number():
+    cells = pl.DataFrame({"price": ["75.98999999999999", "0.30000000000000004", "3.141592653589793", "2.5"]})
+    assert make_table("t.csv", cells).values["price"].to_list() == ["75.99", "0.3", "3.141592653589793", "2.5"]

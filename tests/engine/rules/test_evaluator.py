@@ -1,0 +1,36 @@
+"""Short cuts for large tables give the numbers of the long way."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.data.arrays import compacted
+from engine.data.pairs import Pairs
+from engine.measures.catalogue import parse_measure, table_one_measures
+from engine.measures.scorer import compare_within
+from engine.rules.evaluator import decide, decide_sparingly
+from engine.rules.tree import Node, Question
+from tests.engine.makers import sample, verdicts
+
+NAMES = ("rare_words", "rare_words.lead_both", "rare_words:name", "rare_words.lead_left:name", "difference:price")
+questions = st.builds(
+    Question, st.sampled_from(NAMES).map(parse_measure), st.sampled_from([0, 0.2, 0.6]), st.booleans()
+)
+
+
+@given(st.recursive(verdicts, lambda below: st.builds(Node, questions, below, below), max_leaves=8))
+def test_taking_measures_only_where_needed_gives_the_same_rules(tree):
+    pool, _, _, learned = sample("products")
+    rule_set = learned.with_tree(tree)
+    assert np.array_equal(decide_sparingly(rule_set, pool.scorer).rule, decide(rule_set, pool.scorer).rule)
+
+
+@pytest.mark.parametrize("name", ["products", "people"])
+def test_an_excerpt_of_a_few_records_gives_the_same_measures(name):
+    pool = sample(name)[0]
+    records, pairs = pool.scorer.records, pool.pairs[::50]
+    measures = [one for one in (*pool.measures, *table_one_measures(records)) if not one.lead]
+    involved, places = compacted(np.concatenate([pairs.a, pairs.b]), len(records))
+    few = compare_within(records.excerpt.only(involved), measures, Pairs(*np.split(places, 2)))
+    assert np.array_equal(few, compare_within(records.excerpt, measures, pairs), equal_nan=True)

@@ -1,0 +1,197 @@
+"""A project's tables and how their columns pair up."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from engine.data.attribute import Attribute
+from engine.data.headers import header_key
+from engine.data.search_settings import CandidateSettings
+from engine.data.table import ReadOptions, Table
+from engine.errors import ChoiceNeeded, KatmatchError
+from engine.io.writing import write_atomically
+from engine.schema.attribute_values import attribute_values
+from engine.schema.column_pairing import make_attributes, pair_columns
+from engine.schema.tables import read_table
+from store.project import Project
+from store.sweeping import spare_files
+
+Side = Literal["left", "right"]
+SIDES: tuple[Side, Side] = ("left", "right")
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    """The file's name on the user's machine."""
+    file: str
+    """Its name in the project: a hash of its content."""
+    options: ReadOptions = ReadOptions()
+
+    def __post_init__(self) -> None:
+        # Settings can come from an archive, and must not point outside the project.
+        if not re.fullmatch(r"[0-9a-f]{32}(\.[a-z0-9]{1,8})?", self.file):
+            raise KatmatchError("The project names a file that is not its own. Upload that file again.")
+
+    def read(self, project: Project) -> Table:
+        return _read(project.subfolder("tables") / self.file, self.options, self.name)
+
+
+@lru_cache(maxsize=6)
+def _read(path: Path, options: ReadOptions, name: str) -> Table:
+    return read_table(path, options, name)
+
+
+def keep_file(project: Project, name: str, content: bytes) -> Upload:
+    """Saves an uploaded file. It replaces nothing until `use_table` has read it."""
+    suffix = re.search(r"\.[a-z0-9]{1,8}\Z", name.lower())
+    file = hashlib.sha256(content).hexdigest()[:32] + (suffix[0] if suffix else "")
+    write_atomically(project.subfolder("tables") / file, content)
+    return Upload(name, file)
+
+
+def use_table(project: Project, side: Side, upload: Upload) -> None:
+    """Labels and approvals are kept. The pairing of columns is too, as long as the tables have its columns."""
+    before = stored_upload(project, side)
+    try:
+        upload = _with_earlier_id(project, upload, before)
+        upload.read(project)
+    except KatmatchError as error:
+        if not isinstance(error, ChoiceNeeded):
+            discard(project, upload)
+        raise
+    _replace(project, side, upload)
+
+
+def _with_earlier_id(project: Project, upload: Upload, before: Upload | None) -> Upload:
+    """A new file keeps the ids that were chosen for the one it replaces, if it has them."""
+
+    def chose(one: Upload) -> bool:
+        return bool(one.options.id_column or one.options.number_rows)
+
+    if before and chose(before) and not chose(upload):
+        same = with_id(upload, before.options.id_column)
+        with suppress(KatmatchError):
+            same.read(project)
+            return same
+    return upload
+
+
+def remove_right(project: Project) -> None:
+    _replace(project, "right", None)
+
+
+def _replace(project: Project, side: Side, upload: Upload | None) -> None:
+    if before := stored_upload(project, side):
+        with suppress(OSError):  # Others may still be reading it, so its day of grace starts now.
+            os.utime(project.subfolder("tables") / before.file)
+    project.save_settings(**{side: upload and asdict(upload)})
+
+
+def discard(project: Project, upload: Upload) -> None:
+    """Deletes a file that has served its turn, unless the project uses the same file for something else."""
+    path = project.subfolder("tables") / upload.file
+    with project.reading() as db:
+        if path in spare_files(project, db):
+            path.unlink(missing_ok=True)
+
+
+def stored_upload(project: Project, side: Side) -> Upload | None:
+    stored = project.setting(side)
+    return Upload(stored["name"], stored["file"], ReadOptions(**stored["options"])) if stored else None
+
+
+def with_id(upload: Upload, column: str | None) -> Upload:
+    """None numbers the rows."""
+    return replace(upload, options=replace(upload.options, id_column=column, number_rows=column is None))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything that fixes a project's records and candidates."""
+
+    left: Upload
+    right: Upload | None
+    attributes: tuple[Attribute, ...]
+    candidates: CandidateSettings | None
+    """None takes the defaults."""
+
+    def tables(self, project: Project) -> tuple[Table, Table | None]:
+        return self.left.read(project), self.right.read(project) if self.right else None
+
+    @property
+    def key(self) -> str:
+        uploads = [[upload.file, asdict(upload.options)] for upload in (self.left, self.right) if upload]
+        parts = [
+            uploads,
+            [one.model_dump() for one in self.attributes],
+            self.candidates and self.candidates.model_dump(),
+        ]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+
+
+def current_setup(project: Project) -> Setup | None:
+    """None until a table is uploaded."""
+    left, right = (stored_upload(project, side) for side in SIDES)
+    if left is None:
+        return None
+    saved = project.setting("pairing")
+    if saved and saved["linking"] == bool(right):
+        attributes = tuple(Attribute(**one) for one in saved["attributes"])
+        if _fits(project, left, right, attributes):
+            return Setup(left, right, attributes, saved["candidates"] and CandidateSettings(**saved["candidates"]))
+    return Setup(left, right, _suggested(project, left, right), None)
+
+
+@lru_cache(maxsize=32)
+def _suggested(project: Project, left: Upload, right: Upload | None) -> tuple[Attribute, ...]:
+    try:
+        return pair_columns(left.read(project), right.read(project) if right else None)
+    except KatmatchError:  # The Data page then asks the user to pair them.
+        return ()
+
+
+@lru_cache(maxsize=32)
+def _fits(project: Project, left: Upload, right: Upload | None, attributes: tuple[Attribute, ...]) -> bool:
+    try:
+        require_columns(project, left, right, attributes)
+    except KatmatchError:
+        return False
+    return True
+
+
+def require_columns(project: Project, left: Upload, right: Upload | None, attributes: Sequence[Attribute]) -> None:
+    for attribute in attributes:
+        attribute_values(left.read(project), attribute.left)
+        if right:
+            attribute_values(right.read(project), attribute.right)
+
+
+def unpaired(project: Project, setup: Setup) -> list[str]:
+    """The columns that no attribute reads."""
+    names = []
+    for side, table in enumerate(filter(None, setup.tables(project))):
+        used = {header_key(name) for one in setup.attributes for name in (one.left, one.right)[side]}
+        names += [name for name in table.values.columns if header_key(name) not in used]
+    return names
+
+
+def save_pairing(project: Project, setup: Setup) -> None:
+    attributes = [attribute.model_dump() for attribute in setup.attributes]
+    candidates = setup.candidates and setup.candidates.model_dump()
+    project.save_settings(pairing={"linking": bool(setup.right), "attributes": attributes, "candidates": candidates})
+
+
+def pair_by_hand(project: Project, setup: Setup, pairs: Sequence[tuple[Sequence[str], Sequence[str]]]) -> None:
+    """Each pair is the left table's columns and the right's. One with an empty side is left out."""
+    chosen = [(tuple(left), tuple(right)) for left, right in pairs if left and right]
+    if not chosen:
+        raise KatmatchError("Records need something to be compared on. Keep at least one pair of columns.")
+    save_pairing(project, replace(setup, attributes=make_attributes(*setup.tables(project), chosen)))

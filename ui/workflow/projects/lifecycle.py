@@ -1,0 +1,107 @@
+"""Making, moving and deleting projects, and the samples."""
+
+import io
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.resources import files
+
+from engine.errors import KatmatchError
+from engine.kaer.card import CARD_FILE, read_card
+from engine.kaer.knowledge.ner import NER_MODEL
+from engine.rules.files import find_weights, from_json
+from store import archive, home, jobs, labels, versions
+from store.project import Project
+from ui.workflow.compare import choices
+from ui.workflow.data import uploads
+from ui.workflow.data.preparation import start_preparing
+from ui.workflow.jobs import cancel_job
+from ui.workflow.label.snapshots import ID_COLUMN
+from ui.workflow.users import User
+
+
+@dataclass(frozen=True)
+class Sample:
+    folder: str
+    name: str
+    about: str
+    files: dict[uploads.Side, str]
+
+
+SAMPLES = (
+    Sample(
+        "products",
+        "Product catalogues",
+        "Link a shop's catalogue to a supplier's. Codes are spelled in many ways, and sibling models look alike.",
+        {"left": "shop.csv", "right": "supplier.csv"},
+    ),
+    Sample(
+        "people",
+        "Customer list",
+        "Find the people who are in one list twice, despite typos, gaps and relatives at one address.",
+        {"left": "customers.csv"},
+    ),
+)
+
+
+def load_sample(user: User, sample: Sample) -> Project:
+    project = home.create_project(sample.name)
+    for side, name in sample.files.items():
+        content = (files("assets") / "samples" / sample.folder / f"{side}.csv").read_bytes()
+        uploads.use_table(project, side, uploads.keep_file(project, name, content))
+    setup = uploads.current_setup(project)
+    assert setup
+    start_preparing(project, user, setup)
+    return project
+
+
+def delete_project(project: Project, user: User) -> None:
+    user.require_expert("delete a project")
+    for job in jobs.running_jobs(project):
+        cancel_job(project, job)
+    home.delete_project(project)
+
+
+def import_project(user: User, name: str, content: bytes) -> Project:
+    """Always a new project. Nothing proves who gave the approvals in an archive, so an expert answers for it."""
+    user.require_expert("import a project")
+    key = home.new_key(name.removesuffix(".zip"))
+    with archive.unpacked(io.BytesIO(content), name, key) as project:
+        project.save_settings(
+            name=project.name[: home.LONGEST_NAME], imported=f"imported by {user.name}, {datetime.now(UTC):%Y-%m-%d}"
+        )
+        _read_through(project, name)
+        _vet_models(project, name)
+    return home.open_project(key)
+
+
+def _read_through(project: Project, source: str) -> None:
+    """Reads all that pages will read, so that a damaged archive fails now and not later."""
+    about(project)
+    uploads.current_setup(project)
+    for side in uploads.SIDES:
+        if upload := uploads.stored_upload(project, side):
+            upload.read(project)
+    versions.approvals(project)
+    for version in versions.history(project):
+        if weights := from_json(version.document, f"Version {version.id} in {source}").hif:
+            find_weights(weights, project.subfolder("models"))
+    for event in labels.label_events(project):
+        for saved in (event.left_record, event.right_record):
+            if ID_COLUMN not in saved or not all(isinstance(value, str | None) for value in saved.values()):
+                raise KatmatchError(f"{source} holds a damaged label. Export the project again.")
+
+
+def _vet_models(project: Project, source: str) -> None:
+    """An archive may not choose which folder or hub model this server loads."""
+    choices.choices(project)
+    for card in project.folder.glob(f"models/*/{CARD_FILE}"):
+        if read_card(card.parent).knowledge.ner not in (None, NER_MODEL):
+            raise KatmatchError(f"{source} holds a KAER model that the app did not train. Export the project again.")
+
+
+def about(project: Project) -> str:
+    """One line on how far a project has come."""
+    names = [upload.name for side in uploads.SIDES if (upload := uploads.stored_upload(project, side))]
+    head = versions.head(project)
+    state = f"{head.rule_set.status} rules, {head.at:%Y-%m-%d}" if head else "no rules yet"
+    return " · ".join(filter(None, [" and ".join(names) or "No tables yet", state, project.setting("imported")]))

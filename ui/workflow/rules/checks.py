@@ -1,0 +1,96 @@
+"""A project's check sample and test set, and the figures that they give."""
+
+from dataclasses import dataclass
+
+from engine.data.labels import Labels
+from engine.data.pairs import Pairs
+from engine.errors import KatmatchError
+from engine.evaluation import check_sample
+from engine.evaluation.intervals import proportion
+from engine.evaluation.scores import Score
+from engine.rules.document import CheckFigures, Estimate, RuleSet
+from engine.rules.evaluator import Decisions, first_rule
+from store import versions
+from store.draws import Draw, add_draw, draws
+from store.versions import Version
+from ui.workflow.label.answers import check_pairs, claim
+from ui.workflow.label.book import label_book
+from ui.workflow.users import User
+from ui.workflow.workspace import Workspace
+
+
+def draw_more(workspace: Workspace, user: User, version: Version, count: int) -> None:
+    ids = (*(draw.version for draw in draws(workspace.project, workspace.digest)), version.id)
+    decisions = workspace.decisions(version.rule_set)
+    pairs = check_sample.draw_sample(strata(workspace, ids), decisions, check_pairs(workspace), count, seed=0)
+    if not len(pairs):
+        raise KatmatchError("Every candidate pair is in the check sample already.")
+    add_draw(workspace.project, user.name, workspace.digest, Draw(version.id, pairs))
+
+
+def strata(workspace: Workspace, ids: tuple[int, ...]) -> check_sample.Strata:
+    def stratify() -> check_sample.Strata:
+        rule_sets = [versions.version(workspace.project, id).rule_set for id in ids]
+        return check_sample.stratify(
+            [workspace.decisions(one) for one in rule_sets], workspace.scorer_for(rule_sets[0])
+        )
+
+    return workspace.remember("strata", ids, stratify, 2)
+
+
+def waiting(workspace: Workspace) -> Pairs:
+    """The drawn pairs that have no answer yet."""
+    drawn = check_pairs(workspace)
+    return drawn[label_book(workspace).asked("check").find(drawn) < 0]
+
+
+def pair_to_check(workspace: Workspace, user: User) -> Pairs:
+    def choose(taken: Pairs) -> Pairs:
+        pairs = waiting(workspace)
+        return pairs[taken.find(pairs) < 0][:1]
+
+    return claim(workspace, user, "check", choose)
+
+
+def check_answers(workspace: Workspace) -> Labels:
+    answers = label_book(workspace).agreed("check")
+    return answers[check_pairs(workspace).find(answers.pairs) >= 0]
+
+
+def figures(workspace: Workspace, rule_set: RuleSet) -> CheckFigures | None:
+    """None until some of the sample is answered."""
+    answers = check_answers(workspace)
+    if not len(answers):
+        return None
+    ids = tuple(draw.version for draw in draws(workspace.project, workspace.digest))
+    tuned = versions.version(workspace.project, ids[0]).rule_set.rules != rule_set.rules
+    return workspace.remember(
+        "figures",
+        (ids, rule_set.digest, answers.pairs.keys.tobytes(), answers.match.tobytes()),
+        lambda: check_sample.check_figures(strata(workspace, ids), workspace.decisions(rule_set), answers, tuned),
+    )
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How the rules' own verdicts compare with some labels."""
+
+    labels: Labels
+    contradicted: Labels
+    score: Score
+
+    @property
+    def precision(self) -> Estimate | None:
+        return proportion(self.score.right, self.score.found)
+
+    @property
+    def recall(self) -> Estimate | None:
+        return proportion(self.score.right, self.score.true)
+
+
+def agreement(workspace: Workspace, rule_set: RuleSet, labels: Labels) -> Agreement:
+    values = workspace.values_on(rule_set, labels.pairs)
+    decisions = Decisions(rule_set, labels.pairs, first_rule(rule_set.rules, values, len(labels)))
+    matched = decisions.where("match")
+    contradicted = (matched != labels.match) & ~decisions.where("review")
+    return Agreement(labels, labels[contradicted], Score.of(matched, labels.match))

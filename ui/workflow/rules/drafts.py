@@ -1,0 +1,160 @@
+"""Learning, editing, undoing, importing and restoring a project's rules. Each change is a new version."""
+
+from dataclasses import dataclass, replace
+
+from engine.errors import KatmatchError
+from engine.io.writing import write_atomically
+from engine.learning.learner import LearnOptions, learn_rules
+from engine.pipeline import require_task
+from engine.rules.differences import differences
+from engine.rules.document import Approval, RuleSet, Weights
+from engine.rules.files import find_weights, from_json, weights_of
+from store import versions
+from store.project import Project
+from store.versions import Version
+from ui.workflow.data import uploads
+from ui.workflow.data.hif_job import hif_wanted
+from ui.workflow.data.preparation import start_preparing
+from ui.workflow.label.book import label_book
+from ui.workflow.users import User
+from ui.workflow.workspace import Workspace, open_workspace
+
+
+@dataclass
+class Desk:
+    """One person's work on a project's rules."""
+
+    project: Project
+    user: User
+    seen: int | None = None
+    """The version on their screen. A change is refused if someone else has moved on from it."""
+
+    def open(self) -> Version | None:
+        head = versions.head(self.project)
+        self.seen = head.id if head else None
+        return head
+
+    @property
+    def version(self) -> Version:
+        assert self.seen is not None
+        return versions.version(self.project, self.seen)
+
+    def save(self, rule_set: RuleSet, kind: versions.Kind, note: str) -> None:
+        self.seen = versions.save(self.project, self.user.name, self.seen, rule_set, kind, note)
+
+
+def offered_hif(workspace: Workspace) -> Weights | None:
+    """The HIF model whose measures the next induction is offered: one trained for these tables, unless switched off."""
+    trained = workspace.project.setting("hif_model")
+    usable = trained and trained["setup"] == workspace.setup.key and hif_wanted(workspace.project)
+    return Weights(**trained["weights"]) if usable else None
+
+
+def learn(desk: Desk, workspace: Workspace, options: LearnOptions = LearnOptions(), compare: bool = False) -> None:
+    """New rules replace learned ones that nobody has touched. Beside an expert's work they are only a proposal."""
+    weights, labels = offered_hif(workspace), label_book(workspace).training
+    rule_set = learn_rules(workspace.learning_pool(weights), labels, options)
+    rule_set = rule_set.changed(candidates=workspace.candidate_settings, hif=weights if rule_set.uses_hif else None)
+    head, note = desk.open(), f"Learned from {len(labels):,} labels."
+    untouched = head is None or (head.kind == "learned" and not standing(desk.project, head.rule_set))
+    if head is None or not workspace.suits(head.rule_set) or (untouched and not compare):
+        if not untouched:
+            desk.user.require_expert("replace rules that an expert has worked on")
+        desk.save(rule_set, "learned", note)
+    else:
+        id = versions.save(desk.project, desk.user.name, head.id, rule_set, "proposed", note)
+        desk.project.save_settings(proposal=id)
+
+
+def standing(project: Project, rule_set: RuleSet) -> dict[str, Approval]:
+    """By rule id, the latest judgement of exactly that rule. A rule that has been changed since has none."""
+    latest = {approval.digest: approval for approval in versions.approvals(project)}
+    digests = {rule.id: rule_set.rule_digest(rule) for rule in rule_set.rules} if latest else {}
+    return {id: latest[digest].model_copy(update={"rule": id}) for id, digest in digests.items() if digest in latest}
+
+
+def proposal(project: Project) -> Version | None:
+    id = project.setting("proposal")
+    return versions.version(project, id) if id else None
+
+
+def settle_proposal(desk: Desk, adopt: bool) -> None:
+    """Adopting takes the proposal's tree, and keeps the expert's always and never rules."""
+    desk.user.require_expert("choose between drafts")
+    if adopt and (proposed := proposal(desk.project)):
+        desk.save(
+            merged(desk.version.rule_set, proposed.rule_set), "restored", f"Took the tree of version {proposed.id}."
+        )
+    desk.project.save_settings(proposal=None)
+
+
+def merged(current: RuleSet, proposed: RuleSet) -> RuleSet:
+    if (current.task, current.attributes) != (proposed.task, proposed.attributes):
+        return proposed
+    rules = current.expert_rules + proposed.rules
+    return _with_needed_hif(proposed.edited(rules=rules, linkage=current.linkage, hif=proposed.hif or current.hif))
+
+
+def edit(desk: Desk, rule_set: RuleSet) -> None:
+    """`rule_set` is the version on the desk, changed."""
+    desk.user.require_expert("edit rules")
+    if changes := differences(desk.version.rule_set, rule_set):
+        desk.save(_with_needed_hif(rule_set.edited()), "edited", " ".join(changes))
+
+
+def _with_needed_hif(rule_set: RuleSet) -> RuleSet:
+    return rule_set if rule_set.uses_hif else rule_set.changed(hif=None)
+
+
+def neighbours(project: Project, version: Version) -> tuple[int | None, int | None]:
+    """The versions that undo and redo lead to. An approval is not undone; an edit starts a new draft from it."""
+    following = versions.successor(project, version.id)
+    return None if version.kind == "approved" else version.parent, following.id if following else None
+
+
+def go_to(desk: Desk, id: int) -> None:
+    desk.user.require_expert("undo and redo changes to rules")
+    versions.move_head(desk.project, desk.user.name, desk.version.id, id)
+    desk.seen = id
+
+
+def restore(desk: Desk, old: Version) -> None:
+    desk.user.require_expert("restore a version")
+    desk.save(old.rule_set.edited(), "restored", f"Restored version {old.id}.")
+
+
+def import_rules(desk: Desk, files: dict[str, bytes]) -> None:
+    """`files` are a rule set's JSON and, if it uses HIF, its weights. It becomes a draft."""
+    desk.user.require_expert("import rules")
+    documents = [name for name in files if not name.endswith(".safetensors")]
+    if len(documents) != 1:
+        raise KatmatchError("Choose one rule-set JSON file, with its .safetensors file if it has one.")
+    rule_set = from_json(files[documents[0]], documents[0])
+    if rule_set.uses_hif:
+        models = desk.project.subfolder("models")
+        for content in files.values():
+            if rule_set.hif and weights_of(content).sha256 == rule_set.hif.sha256:
+                write_atomically(models / rule_set.hif.file, content)
+        find_weights(rule_set.hif, models)
+    setup = _setup_for(desk.project, rule_set)
+    worded = tuple(rule.model_copy(update={"text": rule.sentence}) for rule in rule_set.rules)
+    # The shares at approval stay, so that the app can say how far these tables differ from those.
+    draft = _with_needed_hif(rule_set.edited(rules=worded)).changed(shares=rule_set.shares)
+    desk.save(draft, "imported", f"Imported from {documents[0]}.")
+    start_preparing(desk.project, desk.user, setup)
+
+
+def use_pairing(desk: Desk, rule_set: RuleSet) -> None:
+    """Pairs the project's columns as the rules do."""
+    start_preparing(desk.project, desk.user, _setup_for(desk.project, rule_set))
+
+
+def _setup_for(project: Project, rule_set: RuleSet) -> uploads.Setup:
+    setup = uploads.current_setup(project)
+    if setup is None:
+        raise KatmatchError("Upload the tables first, on the Data page.")
+    require_task(rule_set, setup.right is not None)
+    uploads.require_columns(project, setup.left, setup.right, rule_set.attributes)
+    if (workspace := open_workspace(project)) and workspace.suits(rule_set):
+        return setup
+    return replace(setup, attributes=rule_set.attributes, candidates=rule_set.candidates)

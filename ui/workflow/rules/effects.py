@@ -1,0 +1,123 @@
+"""What rules do to the pairs: the spread of a measure at a node, and the pairs that flip between two versions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.arrays import Floats, Ints
+from engine.data.labels import Labels
+from engine.data.pairs import Pairs
+from engine.learning.induction.splits import round_thresholds
+from engine.learning.split_suggestions import suggest_questions
+from engine.measures.catalogue import Measure
+from engine.rules import wording
+from engine.rules.document import Rule, RuleSet
+from engine.rules.evaluator import holds
+from engine.rules.tree import Question, Step, Verdict
+from ui.workflow.label.book import label_book
+from ui.workflow.workspace import Workspace
+
+DRAWN_AT_MOST = 100_000
+
+
+@dataclass(frozen=True)
+class Spread:
+    """For each stop of a slider, the pairs whose value is nearest to it."""
+
+    stops: list[float]
+    pairs: Ints
+    matches: Ints
+    non_matches: Ints
+
+
+def stops(workspace: Workspace, rule_set: RuleSet, measure: Measure) -> list[float]:
+    """The thresholds on offer for a measure, ascending."""
+    pool = workspace.pool
+    if measure in pool.measures:
+        values = pool.values[pool.measures.index(measure)]
+    else:
+        values = workspace.scorer_for(rule_set).on_candidates([measure])[measure.name]
+    found = workspace.remember("stops", measure, lambda: round_thresholds(measure, values), 64)
+    return sorted(round(float(stop), 4) + 0.0 for stop in found) or [0.0]
+
+
+def spread(
+    workspace: Workspace, rule_set: RuleSet, steps: tuple[Step, ...], question: Question, labels: Labels
+) -> Spread:
+    """Of the pairs that reach a node, by `steps`."""
+    scorer, name = workspace.scorer_for(rule_set), question.measure.name
+    marks = sorted({*stops(workspace, rule_set, question.measure), question.threshold})
+    edges = (np.array(marks[1:]) + marks[:-1]) / 2
+
+    def count(values: dict[str, Floats]) -> Ints:
+        own = values[name][holds(steps, values, len(values[name]))]
+        return np.bincount(edges.searchsorted(own[~np.isnan(own)]), minlength=len(marks))
+
+    def everything() -> Ints:
+        stride = len(scorer.candidates) // DRAWN_AT_MOST + 1
+        return stride * count({key: row[::stride] for key, row in scorer.on_candidates(rule_set.measures).items()})
+
+    labelled = workspace.values_on(rule_set, labels.pairs)
+    yes, no = (count({key: row[labels.match == match] for key, row in labelled.items()}) for match in (True, False))
+    return Spread(
+        marks, workspace.remember("spread", (steps, name, tuple(marks), rule_set.hif), everything, 64), yes, no
+    )
+
+
+@dataclass(frozen=True)
+class Flips:
+    gained: Pairs
+    """Now matches."""
+    lost: Pairs
+    """No longer matches."""
+    others: int
+    """Pairs that went between no match and review."""
+
+
+def flips(workspace: Workspace, old: RuleSet, new: RuleSet) -> Flips:
+    before, after = workspace.decisions(old), workspace.decisions(new)
+    was, now = before.where("match"), after.where("match")
+    others = (before.where("review") != after.where("review")) & ~was & ~now
+    return Flips(_mixed(after.pairs[now & ~was]), _mixed(after.pairs[was & ~now]), int(others.sum()))
+
+
+def _mixed(pairs: Pairs) -> Pairs:
+    """In a fixed random order, so that the first few are a fair sample."""
+    return pairs[np.random.default_rng(0).permutation(len(pairs))]
+
+
+def with_measure(
+    workspace: Workspace, rule_set: RuleSet, steps: tuple[Step, ...], old: Question, measure: Measure
+) -> Question:
+    """The question asked by another measure, at the threshold that changes the fewest answers."""
+    pool = workspace.pool
+    values = workspace.values_on(rule_set, pool.pairs)
+    reaching = holds(steps, values, len(pool.pairs))
+    answers, own = old.answers(values[old.measure.name])[reaching], pool.values[pool.measures.index(measure)][reaching]
+    trials = (Question(measure, stop, old.missing) for stop in stops(workspace, rule_set, measure))
+    return min(trials, key=lambda trial: pool.weights[reaching][trial.answers(own) != answers].sum())
+
+
+def split_suggestions(workspace: Workspace, rule_set: RuleSet, rule: Rule) -> dict[Question, str]:
+    """Questions that would split a rule, each with about how many of its pairs would answer yes."""
+    book, pool = label_book(workspace), workspace.pool
+
+    def suggest() -> dict[Question, str]:
+        weights = pool.weights * holds(rule.steps, workspace.values_on(rule_set, pool.pairs), len(pool.pairs))
+        suggestions = {}
+        for question in suggest_questions(pool, book.training, rule.steps):
+            yes = weights @ question.answers(pool.values[pool.measures.index(question.measure)])
+            if 0 < yes < weights.sum():
+                suggestions[question] = f"{wording.question(question)} ({yes / weights.sum():.0%} of its pairs say yes)"
+        return suggestions
+
+    return workspace.remember("splits", (rule.conditions, book.revision), suggest)
+
+
+def reach(workspace: Workspace, rule_set: RuleSet, verdict: Verdict, steps: Sequence[Step]) -> str:
+    """What a new rule would do, in a sentence."""
+    values = workspace.scorer.on_candidates([question.measure for question, _ in steps])
+    met = holds(steps, values, len(workspace.scorer.candidates))
+    other = met & ~workspace.decisions(rule_set).where(verdict)
+    return f"That fits {wording.counted(met.sum(), 'pair')}, and would change the verdict of {other.sum():,}."
