@@ -1,4 +1,4 @@
-"""The one error that users see."""
+"""The errors that users see."""
 
 from dataclasses import dataclass
 
@@ -14,8 +14,6 @@ class Choice:
     field: str
     """The field of `ReadOptions` that it sets."""
     value: str | bool
-    flag: str
-    """The same on the command line."""
 
 
 class ChoiceNeeded(KatmatchError):
@@ -24,11 +22,6 @@ class ChoiceNeeded(KatmatchError):
     def __init__(self, message: str, choices: tuple[Choice, ...] = ()) -> None:
         super().__init__(message)
         self.choices = choices
-
-    @property
-    def flags(self) -> str:
-        """A sentence for the command line to print after the message."""
-        return f"Add {' or '.join(choice.flag for choice in self.choices)}."
 
 
 def quoted(texts: list[str], most: int = 12) -> str:

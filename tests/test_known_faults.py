@@ -20,6 +20,7 @@ from store import versions
 from tests.conftest import EXPERT, ROOT, SAMPLES, katmatch, true_pairs
 from tests.ui.test_changing_tables import PEOPLE, create_project, upload
 from ui.cli import app
+from ui.commands.reading import flags_for
 from ui.workflow.label import answers
 from ui.workflow.label.book import label_book
 from ui.workflow.results import tables
@@ -98,7 +99,7 @@ def test_repeated_ids_are_named_and_row_numbers_offered():
     pl.DataFrame({"id": ["a1", "a2", "a2"], "name": LATIN[:3]}).write_csv("left.csv")
     with pytest.raises(ChoiceNeeded, match="repeats the ids “a2”") as asked:
         run("inspect", "left.csv")
-    assert "--number-rows" in asked.value.flags
+    assert "--number-rows" in flags_for(asked.value)
     assert "numbered from 1" in run("inspect", "left.csv", "--number-rows")
 
 

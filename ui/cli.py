@@ -10,6 +10,7 @@ import typer
 
 from engine.errors import ChoiceNeeded, KatmatchError
 from ui.commands import apply, evaluate, inspect, kaer, learn, rules, serve
+from ui.commands.reading import flags_for
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (serve.serve, inspect.inspect, learn.learn, rules.rules, apply.apply, evaluate.evaluate):
@@ -42,7 +43,7 @@ def main() -> None:
     try:
         app()
     except KatmatchError as error:
-        print(f"Error: {error}", *([error.flags] if isinstance(error, ChoiceNeeded) else []), file=sys.stderr)
+        print(f"Error: {error}", *([flags_for(error)] if isinstance(error, ChoiceNeeded) else []), file=sys.stderr)
         sys.exit(2)
     finally:
         gc.freeze()  # Spares a last collection at exit.

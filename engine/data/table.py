@@ -19,6 +19,10 @@ class ReadOptions:
     """For columns that do not show it themselves, like `decimal_comma`."""
     decimal_comma: bool | None = None
     encoding: str | None = None
+    contrary: tuple[str, ...] = ()
+    """Columns that go against `day_first` or `decimal_comma`, in a table that mixes conventions."""
+    year: int | None = None
+    """The year from which the century of two-digit years is judged. By default, the present one."""
 
     def choosing(self, choice: Choice) -> "ReadOptions":
         change: dict[str, Any] = {choice.field: choice.value}
@@ -42,6 +46,7 @@ class Table:
     notes: tuple[str, ...] = ()
     """How the file was read, in sentences."""
     options: ReadOptions = ReadOptions()
+    """Those given, with all that was inferred from the cells."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -16,7 +16,7 @@ def dask_tasks(address: str) -> Iterator[Each]:
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise KatmatchError('--scheduler needs Dask. Install the extra: pip install ".[cluster]"') from error
+        raise KatmatchError('Running on a cluster needs Dask. Install the extra: pip install ".[cluster]"') from error
     try:
         if not address.strip():  # Such as an unset shell variable, for which Dask would pick an address itself.
             raise ValueError(address)
@@ -32,7 +32,7 @@ def dask_tasks(address: str) -> Iterator[Each]:
             return list(client.gather(client.map(task, list(numbers), pure=False)))
         except KilledWorker as error:
             raise KatmatchError(
-                "Workers keep dying, most likely for lack of memory. Give each more, or lower --part-rows."
+                "Workers keep dying, most likely for lack of memory. Give each more, or put fewer rows in a part."
             ) from error
         except ModuleNotFoundError as error:
             raise KatmatchError(f"A worker lacks {error.name}. Install the same Katmatch on every worker.") from error

@@ -87,7 +87,7 @@ def deal(job: Job, source: Source, number: int) -> None:
     if ids.has_nulls():
         raise KatmatchError(
             f"In {source.name}, record {rows[ids.is_null().arg_true()[0]] + 1:,} has no id in “{ids.name}”. "
-            "Give each record an id of its own, choose another id column with --id, or add --number-rows."
+            "Give each record an id of its own, choose another id column, or number the rows."
         )
     witness = rows.to_numpy() % max(len(source) // max(2000, 40 * source.parts), 1) == 0
     for column in cells:

@@ -61,7 +61,7 @@ def _ordered(job: Job, sources: list[parts.Source], each: Each) -> Job:
             if len(set(ways)) > 1:
                 raise KatmatchError(
                     f"Different parts of {source.name} suggest different ways to read “{attribute.name}”. Write its "
-                    "values in one format, such as ISO dates or plain numbers, or leave out --scheduler."
+                    "values in one format, such as ISO dates or plain numbers, or run on one machine."
                 )
         each(partial(parts.gather, job, source, len(sizes)), range(source.parts))
         job.shelf.clear(f"hands-{source.side}", f"cleaned-{source.side}")

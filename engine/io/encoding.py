@@ -36,7 +36,7 @@ def decode(name: str, content: bytearray, encoding: str | None, ask: bool) -> tu
         raise ChoiceNeeded(
             f"{name} does not state its encoding, and could be {' or '.join(readings.values())}. "
             "Choose the one that reads right.",
-            tuple(Choice(label, "encoding", codec, f"--encoding {codec}") for codec, label in readings.items()),
+            tuple(Choice(label, "encoding", codec) for codec, label in readings.items()),
         )
     return str(best), ENCODINGS.get(best.encoding, best.encoding)
 

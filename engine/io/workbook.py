@@ -1,7 +1,6 @@
 """Excel workbooks."""
 
 import re
-import shlex
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -99,7 +98,7 @@ def _choose(name: str, workbook: CalamineWorkbook, wanted: str | None) -> Calami
             return load(title)
     raise ChoiceNeeded(
         f"{name} {problem} {quoted(titles)}. Choose the one that holds the records.",
-        tuple(Choice(title, "sheet", title, f"--sheet {shlex.quote(title)}") for title in titles),
+        tuple(Choice(title, "sheet", title) for title in titles),
     )
 
 

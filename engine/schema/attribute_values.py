@@ -19,7 +19,7 @@ def attribute_values(table: Table, columns: tuple[str, ...], type: AttributeType
     if len(parts) > 1:
         values = pl.select(pl.concat_str(parts, separator=" ", ignore_nulls=True).replace("", None)).to_series()
     if type == "date":
-        values = as_dates(values, columns[0])
+        values = as_dates(values, columns[0], table.options)
     elif type == "boolean":
         values = values.replace({"1": "true", "0": "false"})
     return values.alias("value")
@@ -30,4 +30,4 @@ def _column(table: Table, wanted: str) -> pl.Series:
     if header in table.values.columns:
         return table.values[header]
     # The rules name a column that this file leaves empty, or in which it happens to look like an id.
-    return clean_columns(table.name, {header: table.cells[header]})[0][header]
+    return clean_columns(table.name, {header: table.cells[header]}, table.options)[0][header]

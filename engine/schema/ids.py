@@ -1,7 +1,6 @@
 """Finds the column that identifies records, and those that only count rows. Neither is ever evidence."""
 
 import re
-import shlex
 
 import polars as pl
 
@@ -18,7 +17,7 @@ _EVIDENCE = re.compile(
     r"socsec|social|ssn|tax(id|no|num)|^vat|passport|national|licen[cs]e|nhs|isbn|issn|^ean|^upc|gtin|barcode|^doi|^vin|iban"
     r"|serial|model|^part(no|num)|mpn|phone|mobile|^fax|mail|zip|post(al|code)|street|house(no|num)|name|price|amount|year|^age$"
 )
-NUMBER_ROWS = Choice("Number the rows", "number_rows", True, "--number-rows")
+NUMBER_ROWS = Choice("Number the rows", "number_rows", True)
 
 
 def find_id_column(columns: dict[str, pl.Series]) -> str | None:
@@ -73,7 +72,7 @@ def check_ids(table: str, id_column: str, columns: dict[str, pl.Series]) -> None
 
 def _other_ids(columns: dict[str, pl.Series]) -> tuple[Choice, ...]:
     others = [header for header, column in columns.items() if _identifies(column) and _is_codes(header, column)]
-    return NUMBER_ROWS, *(Choice(f"Use “{h}”", "id_column", h, f"--id {shlex.quote(h)}") for h in others[:5])
+    return NUMBER_ROWS, *(Choice(f"Use “{h}”", "id_column", h) for h in others[:5])
 
 
 def _identifies(column: pl.Series) -> bool:

@@ -38,7 +38,7 @@ def make_table(
 
     left_out = [h for h, c in columns.items() if h != id_column and len(columns) > 1 and is_bookkeeping(h, c)]
     evidence = {header: column for header, column in columns.items() if header not in (id_column, *left_out)}
-    cleaned, decisions = clean_columns(name, evidence, options.day_first, options.decimal_comma, typed)
+    cleaned, decisions, options = clean_columns(name, evidence, options, typed)
     values = pl.DataFrame({header: column for header, column in cleaned.items() if column.count()})
     if not values.width:
         raise KatmatchError(

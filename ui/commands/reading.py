@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,11 +10,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from engine.errors import Choice, ChoiceNeeded
+
 if TYPE_CHECKING:
     from engine.data.table import ReadOptions, Table
 
 _TWICE = "Give it twice if the two tables differ."
 _UNLESS = "where a column does not show."
+_FLAGS = {
+    "id_column": ("--id",),
+    "number_rows": ("--number-rows",),
+    "sheet": ("--sheet",),
+    "day_first": ("--day-first", "--month-first"),
+    "decimal_comma": ("--decimal-comma", "--decimal-point"),
+    "encoding": ("--encoding",),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,9 +67,23 @@ class Reading:
                 given[field] = values[-side] if values else None
             given["number_rows"] = self.number_rows if self.number_rows or self.ids else None
             options = defaults[side] if side < len(defaults) else ReadOptions()
+            if self.day_first is not None or self.decimal_comma is not None:
+                given["contrary"] = ()
             name = str(path) if right and left.name == right.name else path.name
             sources.append((name, path, replace(options, **{k: v for k, v in given.items() if v is not None})))
         return sources
+
+
+def flags_for(error: ChoiceNeeded) -> str:
+    """How to make each of the error's choices on the command line, as a sentence."""
+
+    def flag(choice: Choice) -> str:
+        spelled = _FLAGS[choice.field]
+        return (
+            f"{spelled[0]} {shlex.quote(choice.value)}" if isinstance(choice.value, str) else spelled[not choice.value]
+        )
+
+    return f"Add {' or '.join(map(flag, error.choices))}."
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:

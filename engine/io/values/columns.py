@@ -1,11 +1,14 @@
 """Cells as people wrote them become values that can be compared. Case is kept."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
+from statistics import mode
 
 import polars as pl
 
 from engine.data.headers import meaning
+from engine.data.table import ReadOptions
 from engine.errors import Choice, ChoiceNeeded
 from engine.io.values import dates, numbers
 from engine.io.values.text import sample, share, tidy_columns
@@ -29,8 +32,8 @@ _DATE_ORDER = _Convention(
     dates.is_day_first,
     "whether the day or the month comes first",
     (
-        Choice("Day first (31/01/2024)", "day_first", True, "--day-first"),
-        Choice("Month first (01/31/2024)", "day_first", False, "--month-first"),
+        Choice("Day first (31/01/2024)", "day_first", True),
+        Choice("Month first (01/31/2024)", "day_first", False),
     ),
 )
 _DECIMAL_MARK = _Convention(
@@ -38,20 +41,20 @@ _DECIMAL_MARK = _Convention(
     numbers.uses_decimal_comma,
     "whether decimals follow a comma or a point",
     (
-        Choice("Decimal comma (1.234,50)", "decimal_comma", True, "--decimal-comma"),
-        Choice("Decimal point (1,234.50)", "decimal_comma", False, "--decimal-point"),
+        Choice("Decimal comma (1.234,50)", "decimal_comma", True),
+        Choice("Decimal point (1,234.50)", "decimal_comma", False),
     ),
 )
 
 
 def clean_columns(
-    table: str,
-    columns: dict[str, pl.Series],
-    day_first: bool | None = None,
-    decimal_comma: bool | None = None,
-    typed: Collection[str] = (),
-) -> tuple[dict[str, pl.Series], list[str]]:
-    """The cleaned columns, and notes on what was decided. `typed` columns were numbers in the file, not text."""
+    table: str, columns: dict[str, pl.Series], options: ReadOptions, typed: Collection[str] = ()
+) -> tuple[dict[str, pl.Series], list[str], ReadOptions]:
+    """The cleaned columns, notes on what was decided, and options that make the same decisions for the next export.
+
+    `typed` columns were numbers in the file, not text.
+    """
+    year = options.year or date.today().year
     values = tidy_columns(columns)
     dated, numeric, notes = {}, {}, list[str]()
     for header, column in values.items():
@@ -63,10 +66,11 @@ def clean_columns(
         elif numbers.is_numbers(some):
             numeric[header] = column
 
-    orders = _settle(_DATE_ORDER, table, dated, day_first, notes)
+    orders = _settle(_DATE_ORDER, table, dated, options.day_first, options.contrary, notes)
     for header, column in dated.items():
-        values[header] = dates.iso_dates(column, orders.get(header, True), header)
-    marks = _settle(_DECIMAL_MARK, table, {h: c for h, c in numeric.items() if h not in typed}, decimal_comma, notes)
+        values[header] = dates.iso_dates(column, orders.get(header, True), header, year)
+    written = {header: column for header, column in numeric.items() if header not in typed}
+    marks = _settle(_DECIMAL_MARK, table, written, options.decimal_comma, options.contrary, notes)
     for header, column in numeric.items():
         values[header] = numbers.plain_numbers(column, marks.get(header, False))
         if dates.names_dates(header) and dates.is_serials(sample(values[header])):
@@ -75,31 +79,50 @@ def clean_columns(
         elif meaning(header) == "postcode" and _lost_zeros(sample(values[header])):
             values[header] = values[header].str.replace(r"^[0-9]{4}$", "0$0")
             notes.append(f"Short codes in “{header}” got back the leading zero that spreadsheets drop.")
-    return values, notes
+    day_first, decimal_comma = _usual(orders, options.day_first), _usual(marks, options.decimal_comma)
+    contrary = tuple(
+        h for ways, usual in ((orders, day_first), (marks, decimal_comma)) for h in ways if ways[h] != usual
+    )
+    return (
+        values,
+        notes,
+        replace(options, day_first=day_first, decimal_comma=decimal_comma, contrary=contrary, year=year),
+    )
 
 
 def _settle(
-    convention: _Convention, table: str, columns: dict[str, pl.Series], chosen: bool | None, notes: list[str]
+    convention: _Convention,
+    table: str,
+    columns: dict[str, pl.Series],
+    chosen: bool | None,
+    contrary: Collection[str],
+    notes: list[str],
 ) -> dict[str, bool]:
-    """For each column with ambiguous cells: what it shows itself, else the user's choice, else what the others show."""
+    """For each column: what it shows itself. If it has ambiguous cells, else the choice, else what the others show."""
     settled = {}
     for header, column in columns.items():
-        if (example := convention.find_ambiguous(column)) is None:
-            continue
-        answer = convention.infer(column)
-        answer = chosen if answer is None else answer
-        if answer is None:
-            others = {convention.infer(other) for other in columns.values()} - {None}
-            answer = others.pop() if len(others) == 1 else None
-        if answer is None:
-            raise ChoiceNeeded(
-                f"In {table}, “{header}” has values such as “{example}”, and nothing shows {convention.question}. "
-                "Choose which.",
-                convention.choices,
-            )
-        settled[header] = answer
-        notes.append(f"“{header}” was read with the {convention.choices[not answer].label.lower()}.")
+        example = convention.find_ambiguous(column)
+        answer = convention.infer(sample(column) if example is None else column)
+        if example is not None:
+            if answer is None and chosen is not None:
+                answer = chosen != (header in contrary)
+            if answer is None:
+                others = {convention.infer(other) for other in columns.values()} - {None}
+                answer = others.pop() if len(others) == 1 else None
+            if answer is None:
+                raise ChoiceNeeded(
+                    f"In {table}, “{header}” has values such as “{example}”, and nothing shows {convention.question}. "
+                    "Choose which.",
+                    convention.choices,
+                )
+            notes.append(f"“{header}” was read with the {convention.choices[not answer].label.lower()}.")
+        if answer is not None:
+            settled[header] = answer
     return settled
+
+
+def _usual(settled: dict[str, bool], chosen: bool | None) -> bool | None:
+    return mode(settled.values()) if chosen is None and settled else chosen
 
 
 def _lost_zeros(postcodes: pl.Series) -> bool:

@@ -5,6 +5,7 @@ from datetime import date, datetime
 import polars as pl
 
 from engine.data.headers import header_words, meaning
+from engine.data.table import ReadOptions
 from engine.io.values.text import sample, share
 
 _MONTH_NAMES = (
@@ -90,14 +91,17 @@ def is_day_first(column: pl.Series) -> bool | None:
     return True if not days and share(parts["cell"], r"^[0-9]+\.") > 0.9 else None
 
 
-def iso_dates(column: pl.Series, day_first: bool, header: str) -> pl.Series:
-    """Cells that are no date keep their text. `day_first` settles only those that could be either."""
+def iso_dates(column: pl.Series, day_first: bool, header: str, year: int | None = None) -> pl.Series:
+    """Cells that are no date keep their text. `day_first` settles only those that could be either.
+
+    A two-digit year is at most twenty years after `year`, and a birth is never after it.
+    """
     rows = (~column.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")).arg_true()
     if rows.is_empty():
         return column
     written = column.gather(rows)
     distinct = written.unique()
-    latest_year = date.today().year + (0 if meaning(header) == "birth date" else 20)
+    latest_year = (year or date.today().year) + (0 if meaning(header) == "birth date" else 20)
     dates = _iso(_moments(distinct, day_first, latest_year)).fill_null(distinct)
     return column.clone().scatter(rows, written.replace_strict(distinct, dates))
 
@@ -108,14 +112,15 @@ def serials_as_dates(column: pl.Series) -> pl.Series:
     return _iso(column.to_frame().select(moment).to_series()).fill_null(column).alias(column.name)
 
 
-def as_dates(column: pl.Series, header: str) -> pl.Series:
+def as_dates(column: pl.Series, header: str, options: ReadOptions = ReadOptions()) -> pl.Series:
     """A cleaned column that is known, from its partner, to hold dates."""
     values = sample(column)
     if share(values, ISO_DATE) >= 0.5:
         return column
-    return (
-        serials_as_dates(column) if is_serials(values) else iso_dates(column, is_day_first(column) is not False, header)
-    )
+    if is_serials(values):
+        return serials_as_dates(column)
+    day_first = next(way for way in (is_day_first(column), options.day_first, True) if way is not None)
+    return iso_dates(column, day_first, header, options.year)
 
 
 def _first_two(column: pl.Series) -> pl.DataFrame:

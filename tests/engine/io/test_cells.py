@@ -15,6 +15,7 @@ from engine.errors import ChoiceNeeded, KatmatchError
 from engine.io import limits
 from engine.io.cells import read_cells
 from engine.schema.tables import read_table
+from ui.commands.reading import flags_for
 
 ROWS = [
     ["id", "name", "city", "price"],
@@ -186,7 +187,7 @@ def test_several_sheets_need_a_choice(workbook):
     path = workbook(North=ROWS, **{"South side": CHINESE})
     with pytest.raises(ChoiceNeeded, match="several sheets") as asked:
         read_table(path)
-    assert asked.value.flags == "Add --sheet North or --sheet 'South side'."
+    assert flags_for(asked.value) == "Add --sheet North or --sheet 'South side'."
     assert as_rows(read_table(path, ReadOptions().choosing(asked.value.choices[1])).cells) == CHINESE
     with pytest.raises(ChoiceNeeded, match="no sheet “West”"):
         read_cells(path, sheet="West")

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from engine.data.table import ReadOptions
 from engine.errors import ChoiceNeeded
 from engine.schema.tables import make_table
+from ui.commands.reading import flags_for
 
 quick = settings(max_examples=40, deadline=None, derandomize=True)
 
@@ -113,7 +114,7 @@ def test_dates_are_iso_and_other_digits_stay(header, cells, values):
 def test_what_nothing_settles_is_asked(cell, flags, readings):
     with pytest.raises(ChoiceNeeded, match=f"t.csv, “x” has values such as “{cell}”") as asked:
         cleaned([cell])
-    assert asked.value.flags == flags
+    assert flags_for(asked.value) == flags
     assert [cleaned([cell], **{choice.field: choice.value})[0] for choice in asked.value.choices] == readings
 
 
@@ -122,6 +123,26 @@ def test_a_column_outweighs_the_option_and_settles_its_neighbours():
     table = make_table("t", pl.DataFrame({"from": ["01/02/2024"], "to": ["01/31/2025"]}))
     assert table.values.row(0) == ("2024-01-02", "2025-01-31")
     assert "month first" in table.notes[-1]
+
+
+def test_what_one_export_showed_settles_the_next():
+    def frame(**columns):
+        return pl.DataFrame(columns)
+
+    first = make_table("t", frame(paid=["25/01/2024"], due=["26/02/2024"], sent=["01/27/2024"], sum=["12,5"]))
+    small = frame(paid=["01/02/2024"], due=["01/02/2024"], sent=["01/02/2024"], sum=["1.234"])
+    assert make_table("t", small, first.lasting_options).values.row(0) == (
+        "2024-02-01",
+        "2024-02-01",
+        "2024-01-02",
+        "1234",
+    )
+
+
+def test_the_century_of_a_short_year_does_not_move_with_the_calendar():
+    assert cleaned(["15/03/28"], "born", year=2027) == ["1928-03-15"]
+    assert cleaned(["15/03/28"], "born", year=2028) == ["2028-03-15"]
+    assert make_table("t", pl.DataFrame({"born": ["15/03/28"]})).lasting_options.year == date.today().year
 
 
 @quick

@@ -8,6 +8,7 @@ from engine.data.table import ReadOptions
 from engine.errors import ChoiceNeeded, KatmatchError
 from engine.schema.profiles import ColumnProfile, profiles
 from engine.schema.tables import make_table
+from ui.commands.reading import flags_for
 
 NAMES = [f"{first} {last}" for first in ("Ann", "Bob", "Cy", "Di") for last in ("Lee", "Roy", "Fox")]
 CODES = [f"K{n * 37:04}" for n in range(12)]
@@ -53,7 +54,7 @@ def test_bad_ids_are_named_with_ways_out(ids, problem):
     cells = pl.DataFrame({"id": ids, "name": NAMES[:3], "card": CODES[:3]})
     with pytest.raises(ChoiceNeeded, match=problem) as asked:
         make_table("t.csv", cells)
-    assert asked.value.flags == "Add --number-rows or --id card."
+    assert flags_for(asked.value) == "Add --number-rows or --id card."
     options = [ReadOptions().choosing(choice) for choice in asked.value.choices]
     numbered, by_card = (make_table("t.csv", cells, ReadOptions(**json.loads(json.dumps(asdict(o))))) for o in options)
     assert (numbered.ids.to_list(), numbered.values.columns) == (["1", "2", "3"], ["name", "card"])

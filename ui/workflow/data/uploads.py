@@ -7,9 +7,12 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from datetime import date
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
+
+from pydantic import TypeAdapter
 
 from engine.data.attribute import Attribute
 from engine.data.headers import header_key
@@ -25,6 +28,7 @@ from store.sweeping import spare_files
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
+_CHOSEN = ("id_column", "number_rows", "sheet", "day_first", "decimal_comma", "encoding")
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,9 @@ class Upload:
         return _read(project.subfolder("tables") / self.file, self.options, self.name)
 
 
+_UPLOAD = TypeAdapter(Upload)
+
+
 @lru_cache(maxsize=6)
 def _read(path: Path, options: ReadOptions, name: str) -> Table:
     return read_table(path, options, name)
@@ -54,7 +61,7 @@ def keep_file(project: Project, name: str, content: bytes) -> Upload:
     suffix = re.search(r"\.[a-z0-9]{1,8}\Z", name.lower())
     file = hashlib.sha256(content).hexdigest()[:32] + (suffix[0] if suffix else "")
     write_atomically(project.subfolder("tables") / file, content)
-    return Upload(name, file)
+    return Upload(name, file, ReadOptions(year=date.today().year))
 
 
 def use_table(project: Project, side: Side, upload: Upload) -> None:
@@ -105,7 +112,7 @@ def discard(project: Project, upload: Upload) -> None:
 
 def stored_upload(project: Project, side: Side) -> Upload | None:
     stored = project.setting(side)
-    return Upload(stored["name"], stored["file"], ReadOptions(**stored["options"])) if stored else None
+    return _UPLOAD.validate_python(stored) if stored else None
 
 
 def with_id(upload: Upload, column: str | None) -> Upload:
@@ -128,7 +135,12 @@ class Setup:
 
     @property
     def key(self) -> str:
-        uploads = [[upload.file, asdict(upload.options)] for upload in (self.left, self.right) if upload]
+        """Identifies the records and their order. Stored models are filed under it, so its form must not change."""
+        uploads = [
+            [upload.file, {name: getattr(upload.options, name) for name in _CHOSEN}]
+            for upload in (self.left, self.right)
+            if upload
+        ]
         parts = [
             uploads,
             [one.model_dump() for one in self.attributes],
