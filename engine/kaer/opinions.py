@@ -7,6 +7,8 @@ import numpy as np
 
 from engine.data.arrays import Bools, Floats, Ints
 from engine.data.pairs import Pairs
+from engine.kaer.blend import likeliest_wrong
+from engine.learning.guide import Guide
 from engine.rules.document import RuleSet
 from engine.rules.evaluator import first_rule, holds
 from engine.rules.tree import Node, Path, Tree, leaves, nodes, walk
@@ -28,19 +30,35 @@ class Opinions:
     def match(self) -> Bools:
         return self.probabilities >= THRESHOLD
 
+    def __getitem__(self, which: Bools) -> "Opinions":
+        return Opinions(self.pairs[which], self.probabilities[which], self.weights[which])
+
+    def on(self, pairs: Pairs) -> Floats:
+        """The probability for each of these pairs, or NaN where there is none."""
+        return np.append(self.probabilities, np.nan)[self.pairs.find(pairs)]
+
 
 @dataclass(frozen=True)
 class Agreement:
     scored: int
-    kaer_matches: int
+    disagreements: int
     share: float | None
     """The estimated share of all the candidates here on which KAER agrees. None with no verdict or nothing scored."""
 
 
+def guide_on(guide: Guide, pairs: Pairs) -> Floats:
+    """The guide's chance of a match for those of these pairs that are in its pool, and NaN for the others."""
+    return Opinions(guide.pool.pairs, guide.on_pool(), guide.pool.weights).on(pairs)
+
+
 def choose_pairs(
-    rule_set: RuleSet, candidates: Pairs, values: Values, labelled: Pairs, limit: int, seed: int = 0
+    rule_set: RuleSet, candidates: Pairs, values: Values, guide: Floats, labelled: Pairs, limit: int, seed: int = 0
 ) -> tuple[Pairs, Floats]:
-    """All labelled pairs; then about `limit` more, the borderline ones and a sample of each rule's. With weights."""
+    """All labelled pairs and about `limit` more, with weights: borderline ones, doubted ones, and some of each rule's.
+
+    `guide` is the guide's chance of a match for each candidate, or NaN. The verdicts that it doubts most are those on
+    which a second opinion tells.
+    """
     count = len(candidates)
     known = labelled.find(candidates) >= 0
     certain = known | (count - known.sum() <= limit)
@@ -53,8 +71,11 @@ def choose_pairs(
             side = np.flatnonzero(here & (question.answers(measured) == answer))
             nearest = np.argsort(abs(measured[side] - question.threshold), kind="stable")
             certain[side[nearest[: limit // (4 * len(questions))]]] = True
-    weights = certain.astype(np.float64)
     rule, random = first_rule(rule_set.rules, values, count), np.random.default_rng(seed)
+    match, decided = rules_say(rule_set, rule)
+    judged = np.flatnonzero(decided & ~known & ~np.isnan(guide))
+    certain[judged[likeliest_wrong(guide[judged], match[judged])[: limit // 4]]] = True
+    weights = certain.astype(np.float64)
     room = limit - int((certain & ~known).sum())
     # Smallest rule first, so that the room which it does not need goes to the larger ones.
     strata = sorted((np.flatnonzero(~certain & (rule == place)) for place in range(len(rule_set.rules))), key=len)
@@ -74,21 +95,21 @@ def rules_say(rule_set: RuleSet, rule: Ints) -> tuple[Bools, Bools]:
 
 def agreement(opinions: Opinions, rule_set: RuleSet, rule: Ints) -> tuple[Agreement, dict[str, Agreement]]:
     """Overall, and by rule id. `rule` is the place of the rule that decides each of the opinions' pairs."""
-    match, decided = rules_say(rule_set, rule)
+    decided, against = rules_say(rule_set, rule)[1], disagreeing(opinions, rule_set, rule)
 
     def among(rows: Bools) -> Agreement:
         weights = opinions.weights * (rows & decided)
-        share = float(weights @ (match == opinions.match) / weights.sum()) if weights.any() else None
-        return Agreement(int(rows.sum()), int((rows & opinions.match).sum()), share)
+        share = float(weights @ ~against / weights.sum()) if weights.any() else None
+        return Agreement(int(rows.sum()), int((rows & against).sum()), share)
 
     return among(np.ones(len(rule), bool)), {one.id: among(rule == place) for place, one in enumerate(rule_set.rules)}
 
 
-def disagreements(opinions: Opinions, rule_set: RuleSet, rule: Ints) -> Ints:
-    """The opinions that contradict a verdict, the most confident first."""
+def disagreeing(opinions: Opinions, rule_set: RuleSet, rule: Ints) -> Bools:
+    """Which opinions contradict a verdict."""
     match, decided = rules_say(rule_set, rule)
-    rows = np.flatnonzero(decided & (match != opinions.match))
-    return rows[np.argsort(-abs(opinions.probabilities[rows] - THRESHOLD), kind="stable")]
+    contradicted: Bools = decided & (match != opinions.match)
+    return contradicted
 
 
 def suggest_threshold(

@@ -1,10 +1,13 @@
+import numpy as np
 import polars as pl
 import pytest
 from typer.testing import CliRunner
 
 from engine.errors import KatmatchError
+from engine.kaer.blend import blend
 from engine.kaer.card import read_card
 from engine.kaer.settings import SMALL_ENCODER, silent
+from engine.learning.guide import fit_guide
 from tests.conftest import ANALYST, EXPERT, SAMPLES, katmatch, true_pairs
 from tests.engine.kaer.tiny import tiny_encoder
 from ui.cli import app
@@ -30,21 +33,26 @@ def check(workspace, version, count):
     return pairs
 
 
-def test_it_never_learns_from_the_check_sample_and_scores_later_draws_on_request(workspace, desk, encoder, monkeypatch):
+@pytest.fixture
+def quick(workspace, encoder, monkeypatch):
     monkeypatch.setenv("KATMATCH_KAER_ENCODER", encoder)
     monkeypatch.setattr(choices.Survey, "first_scored", 200)
+    choices.change(workspace.project, encoder=encoder, epochs=1, warm_pairs=100)
+
+
+def test_it_never_learns_from_the_check_sample_and_scores_later_draws_on_request(workspace, desk, quick):
     project, drawn = workspace.project, check(workspace, desk.version, 60)
     answers.record(workspace, EXPERT, drawn[:2], ["match", "match"])
-    choices.change(project, encoder=encoder, epochs=1, warm_pairs=100)
     tasks.run(project, silent, "train")
     first = second_opinion(workspace, desk.version.rule_set)
     assert ((first.scores.labelled + first.scores.guessed).find(drawn) < 0).all()
     assert [(one.name, one.pairs, one.trained_on) for one in first.held_out()] == [("check sample", 60, 0)]
-    assert first.held_out()[0].comparison.rules.recall == checks.figures(workspace, desk.version.rule_set).recall
-    assert (drawn.find(first.disagreements()) < 0).all()
     assert first.new_labels == 0
+    tasks.run(project, silent, "score", limit=300)
+    assert second_opinion(workspace, desk.version.rule_set).held_out() == first.held_out()
 
     check(workspace, desk.version, 200)
+    first = second_opinion(workspace, desk.version.rule_set)
     assert first.unscored_held_out > 0
     assert first.held_out() == []
     tasks.run(project, silent, "score", limit=400)
@@ -57,6 +65,27 @@ def test_it_never_learns_from_the_check_sample_and_scores_later_draws_on_request
 
     tasks.run(project, silent, "train")
     assert len(list(project.subfolder("models").iterdir())) == 1
+
+
+def test_every_disagreement_is_accounted_for_and_a_label_settles_one(workspace, desk, quick):
+    rule_set, drawn = desk.version.rule_set, check(workspace, desk.version, 40)
+    tasks.run(workspace.project, silent, "train")
+    opinion = second_opinion(workspace, rule_set)
+    found, (overall, by_rule) = opinion.disagreements(), opinion.agreement()
+    assert min(len(found.open), len(found.settled), found.blind) > 0
+    assert (drawn.find(found.open + found.settled) < 0).all()
+    assert (len(found), overall.scored) == (overall.disagreements, opinion.coverage[0])
+    assert all(len(opinion.disagreements(id)) == one.disagreements for id, one in by_rule.items())
+
+    kaer, guide = opinion.scores.opinions.on(found.open), fit_guide(workspace.pool, label_book(workspace).training)
+    chances = blend(guide.probabilities(workspace.pool.values_of(found.open)), kaer)
+    wrong = np.where(kaer >= 0.5, chances, 1 - chances)
+    assert (np.diff(wrong) < 1e-6).all() and wrong[0] > wrong[-1] + 0.2
+
+    answers.record(workspace, EXPERT, found.open[:2], ["match" if kaer[0] >= 0.5 else "no_match", "unsure"])
+    after = second_opinion(workspace, rule_set).disagreements()
+    assert (len(after), len(after.open), after.for_kaer) == (len(found), len(found.open) - 1, found.for_kaer + 1)
+    assert after.settled.keys[0] == found.open.keys[0]
 
 
 def test_only_an_expert_with_a_contact_can_send_text_to_wikidata(workspace):

@@ -120,7 +120,7 @@ def predict(
     Example: katmatch kaer predict model shop.csv supplier.csv --pairs pairs.csv --out decided.csv
     """
     from engine.cleaning.records import line_up
-    from engine.io.label_files import read_columns
+    from engine.io.label_files import locate_pairs, read_columns
     from engine.kaer.card import CARD_FILE, read_card
     from engine.kaer.model import load_kaer
 
@@ -131,7 +131,7 @@ def predict(
     tables = reading.tables(left, right, card.reading)
     records = line_up(*tables, card.attributes)
     listed = read_columns(pairs, ("left_id", "right_id"))
-    wanted = records.locate(listed["left_id"], listed["right_id"], pairs.name)
+    wanted = locate_pairs(listed, records, pairs.name)
     kaer = load_kaer(model, _access(wikidata, wikidata_url), cache)
     decided = listed.hstack(kaer.decide(records, wanted, _saying(), explain=explain))
     o.write_table(out, decided)

@@ -4,7 +4,8 @@ from scipy.stats import ttest_rel
 
 from engine.data.attribute import Attribute
 from engine.data.pairs import NO_PAIRS, Pairs
-from engine.kaer.opinions import Opinions, agreement, choose_pairs, disagreements, suggest_threshold
+from engine.kaer.blend import blend, likeliest_wrong
+from engine.kaer.opinions import Opinions, agreement, choose_pairs, disagreeing, suggest_threshold
 from engine.kaer.significance import paired_t_test
 from engine.measures.catalogue import parse_measure
 from engine.rules.document import RuleSet, tree_rules
@@ -28,16 +29,19 @@ def opinions(*probabilities):
 
 
 def test_a_small_project_is_scored_whole():
-    chosen, weights = choose_pairs(rule_set(NAME, 0.5), pairs(90), {NAME: np.linspace(0, 1, 90)}, NO_PAIRS, 100)
+    likeness = np.linspace(0, 1, 90)
+    chosen, weights = choose_pairs(rule_set(NAME, 0.5), pairs(90), {NAME: likeness}, likeness, NO_PAIRS, 100)
     assert (len(chosen), set(weights)) == (90, {1})
 
 
-def test_a_large_one_gets_its_labelled_and_borderline_pairs_and_an_unbiased_sample():
+def test_a_large_one_gets_its_labelled_borderline_and_doubted_pairs_and_an_unbiased_sample():
     rules, candidates, likeness = rule_set(NAME, 0.8), pairs(50_000), np.linspace(0, 1, 50_000, dtype=np.float32)
     labelled = candidates[[7]] + Pairs.of([1], [2])
-    chosen, weights = choose_pairs(rules, candidates, {NAME: likeness}, labelled, 2000)
+    guide, doubted = np.where(np.arange(50_000) % 2, likeness, np.nan), [100, 49_000]
+    guide[doubted] = 0.99, 0.01
+    chosen, weights = choose_pairs(rules, candidates, {NAME: likeness}, guide, labelled, 2000)
     assert len(chosen) == 2002
-    assert (chosen.find(labelled + candidates[39_600:40_400]) >= 0).all()
+    assert (chosen.find(labelled + candidates[39_600:40_400] + candidates[doubted]) >= 0).all()
     assert weights.sum() == pytest.approx(50_000)
     scored = likeness[chosen.a]
     overall, by_rule = agreement(
@@ -48,10 +52,17 @@ def test_a_large_one_gets_its_labelled_and_borderline_pairs_and_an_unbiased_samp
     assert overall.share == pytest.approx(0.96, abs=0.01)
 
 
-def test_disagreements_come_most_confident_first_and_review_is_none():
+def test_the_blend_is_the_mean_of_the_log_odds_and_the_guide_alone_where_kaer_has_not_scored():
+    kaer = opinions(0.2, 0.5, 0.0, 1.0).on(pairs(4) + Pairs.of([0], [1]))
+    assert blend(np.array([0.8, 0.9, 1.0, 0.5, 0.3]), kaer) == pytest.approx([0.5, 0.75, 0.5, 0.997, 0.3], abs=1e-3)
+    assert likeliest_wrong(np.array([0.9, 0.3, 0.8, 0.4]), np.array([1, 1, 0, 0], bool)).tolist() == [2, 1, 3, 0]
+
+
+def test_a_pair_sent_to_review_is_no_disagreement():
     views, rule = opinions(0.4, 0.9, 0.01, 0.7, 0.2), np.array([0, 0, 0, 1, 1])
-    assert disagreements(views, rule_set(NAME, 0.5), rule).tolist() == [2, 3, 0]
-    assert disagreements(views, rule_set(NAME, 0.5, "review"), rule).tolist() == [2, 0]
+    assert np.flatnonzero(disagreeing(views, rule_set(NAME, 0.5), rule)).tolist() == [0, 2, 3]
+    assert np.flatnonzero(disagreeing(views, rule_set(NAME, 0.5, "review"), rule)).tolist() == [0, 2]
+    assert agreement(views, rule_set(NAME, 0.5), rule)[0].disagreements == 3
     assert agreement(views, rule_set(NAME, 0.5, "review"), rule)[1]["2"].share is None
 
 

@@ -21,8 +21,8 @@ def show() -> None:
     with st.container():
         if busy:
             job_progress(workspace.project, JOB)
-        elif job and job.status != "done":
-            notice(job.message, "error" if job.status == "failed" else "info")
+        elif job and job.status == "failed":
+            notice(f"KAER did not finish. {job.message}", "error")
     opinion = second_opinion(workspace, version.rule_set)
     if opinion is None:
         training.show(workspace, busy)

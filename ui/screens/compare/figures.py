@@ -36,16 +36,10 @@ def show_basis(opinion: SecondOpinion, busy: bool) -> None:
         text(f"{covered} {card.summary}{newer}")
         if waiting:
             st.button(
-                f"Score {waiting:,} new held-out pairs", type="primary", disabled=busy, on_click=act(score, limit)
+                f"Score {waiting:,} new pairs to compare on", type="primary", disabled=busy, on_click=act(score, limit)
             )
         elif scored < candidates:
             st.button("Score more pairs", disabled=busy, on_click=act(score, 2 * limit))
-    with st.container():
-        if card.guessed:
-            notice(
-                "The two opinions are not independent: KAER and the rules both learned from Katmatch's guesses, "
-                "so they can share a mistake. Trust their disagreements more than their agreement."
-            )
 
 
 def show(opinion: SecondOpinion) -> None:
@@ -57,7 +51,7 @@ def show(opinion: SecondOpinion) -> None:
         if not sets:
             st.subheader("Which is better?")
             if opinion.unscored_held_out:
-                st.markdown("Score the new held-out pairs, above, to see both on the same pairs.")
+                st.markdown("Some pairs were drawn or imported after KAER ran. Score them with the button above.")
             else:
                 st.markdown("That takes pairs that neither learned from. Label some under **Check** on the Rules page.")
                 link("Rules", "Go to Rules")
@@ -67,30 +61,40 @@ def show(opinion: SecondOpinion) -> None:
 
 
 def _held_out(held: HeldOut) -> None:
+    compared = held.comparison
     st.subheader(f"On {held.pairs:,} pairs of the {held.name}")
-    both = ("Rules", held.comparison.rules), ("KAER", held.comparison.kaer)
-    rows = [(name, percent(one.precision), percent(one.recall), percent(one.f1)) for name, one in both]
-    _table(("", "Right (precision)", "Found (recall)", "Both in one (F1)"), rows)
-    text(held.comparison.conclusion)
-    notes = "The truth very likely lies in the brackets (95% intervals). A pair sent to review counts as no match."
+    notice(compared.conclusion)
+    rows = [
+        (name, f"{one.mistakes:,}", percent(one.precision), percent(one.recall), percent(one.f1))
+        for name, one in (("Rules", compared.rules), ("KAER", compared.kaer))
+    ]
+    _table(("", "Mistakes", "Right (precision)", "Found (recall)", "Both in one (F1)"), rows)
+    notes = ["The figures count these pairs only, with 95% intervals. A pair sent to review counts as no match."]
     if held.name == "check sample":
-        notes += " The percentages estimate all candidates, so each checked pair weighs as many as it stands for."
+        notes.append("The sample leans toward hard pairs, so the Check tab's estimates for all pairs differ.")
     if held.trained_on:
-        notes += f" {held.trained_on:,} more are left out here, because KAER had learned from their labels."
-    st.caption(notes)
+        notes.append(f"{held.trained_on:,} more are left out here, because KAER had learned from their labels.")
+    if compared.p is not None:
+        notes.append(f"The paired t-test gives {'p < 0.001' if compared.p < 0.001 else f'p = {compared.p:.3f}'}.")
+    st.caption(" ".join(notes))
 
 
 def _agreement(opinion: SecondOpinion) -> None:
     def row(name: str, one: Agreement) -> tuple[str, ...]:
-        return name, f"{one.scored:,}", f"{one.kaer_matches:,}", "–" if one.share is None else f"{one.share:.1%}"
+        return name, f"{one.scored:,}", f"{one.disagreements:,}", "–" if one.share is None else f"{one.share:.1%}"
 
     overall, by_rule = opinion.agreement()
     st.subheader("How far they agree")
     rows = [row(badge(rule), by_rule[rule.id]) for rule in opinion.rule_set.rules]
-    _table(("", "Scored", "KAER says match", "KAER agrees"), [*rows, row("All rules", overall)], first="38%")
+    _table(("", "Scored", "Disagreements", "KAER agrees"), [*rows, row("All rules", overall)], first="38%")
     scored, candidates = opinion.coverage
     if scored < candidates:
         st.caption("“KAER agrees” is estimated for all of a rule's pairs. The scored ones lean toward hard cases.")
+    if opinion.scores.card.guessed:
+        st.caption(
+            "The two opinions are not independent: KAER and the rules both learned from Katmatch's guesses, "
+            "so they can share a mistake. Trust their disagreements more than their agreement."
+        )
 
 
 def _table(headings: Iterable[str], rows: Iterable[tuple[str, ...]], first: str = "13%") -> None:

@@ -27,6 +27,7 @@ _PROMPTINGS = {
     "constrained": "Seen only by the word that it explains",
 }
 _NO_TYPE = "(no type)"
+_DOWNLOADS = "The first time, it downloads language models: 180 MB for English."
 
 
 def show(workspace: Workspace, busy: bool) -> None:
@@ -36,23 +37,24 @@ def show(workspace: Workspace, busy: bool) -> None:
         "records whole and says whether they match. It cannot explain itself and decides nothing, but where it "
         "disagrees with the rules, one of them is wrong."
     )
-    found = choices.survey(workspace)
-    if found is None:
-        st.button("Set up KAER", type="primary", disabled=busy, on_click=act(choices.start_survey, project, user))
-        st.caption("The first time, this downloads a model of 90 MB. Your tables stay on this machine.")
-        return
-    chosen = choices.choices(project)
-    columns, names, learning = st.columns([5, 4, 4], border=True)
-    with columns:
-        _column_types(workspace, found, chosen, busy)
-    with names:
-        contact = _entity_types(workspace, found, chosen, busy)
-    with learning:
-        _learning(project, chosen, busy)
+    found, chosen = choices.survey(workspace), choices.choices(project)
+    # The button stands above the settings, and needs what they hold.
+    top = st.container(horizontal=True, vertical_alignment="center")
+    with st.expander("Settings", key="kaer-settings"):
+        columns, names, learning = st.columns([5, 4, 4], gap="large")
+        with columns:
+            _column_types(workspace, found, chosen, busy)
+        with names:
+            contact = _entity_types(workspace, found, chosen, busy)
+        with learning:
+            _learning(project, chosen, busy)
+    with top:
         start = act(lambda: choices.start_training(workspace, user, contact() if contact else None))
         st.button("Train KAER", type="primary", disabled=busy, on_click=start)
+        wait = f"It will take {choices.time_needed(workspace, found)}" if found else "It usually takes a few minutes"
         more = ", plus the time to look up names" if chosen.ner or contact else ""
-        text(f"It will take {choices.time_needed(workspace, found)}{more}. You can leave this page.", quiet=True)
+        sent = "The names in your cells go to Wikidata." if contact else "Your tables stay on this machine."
+        text(f"{wait}{more}, and you can leave this page. {_DOWNLOADS} {sent}", quiet=True)
 
 
 def _stored(project: Project, field: str, value: object, busy: bool) -> dict[str, Any]:
@@ -65,11 +67,15 @@ def _stored(project: Project, field: str, value: object, busy: bool) -> dict[str
     }
 
 
-def _column_types(workspace: Workspace, found: Survey, chosen: Choices, busy: bool) -> None:
+def _column_types(workspace: Workspace, found: Survey | None, chosen: Choices, busy: bool) -> None:
     def correct(name: str, kind: str) -> None:
         choices.correct(workspace.project, name, None if kind == _NO_TYPE else kind)
 
     st.toggle("Tell it what each column holds", **_stored(workspace.project, "column_types", chosen.column_types, busy))
+    if found is None:
+        survey = act(choices.start_survey, workspace.project, session.current().user)
+        st.button("Show its guess for each column", disabled=busy, on_click=survey)
+        return
     vocabulary = {kind.name for kind in column_types()}
     for number, (name, typed) in enumerate(choices.column_types(workspace, found).items()):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, key=f"kaer-column-{number}"):
@@ -87,7 +93,7 @@ def _column_types(workspace: Workspace, found: Survey, chosen: Choices, busy: bo
             )
 
 
-def _entity_types(workspace: Workspace, found: Survey, chosen: Choices, busy: bool) -> Callable[[], str] | None:
+def _entity_types(workspace: Workspace, found: Survey | None, chosen: Choices, busy: bool) -> Callable[[], str] | None:
     """If Wikidata is switched on, the way to read the contact that was typed."""
     project = workspace.project
     st.markdown("**Tell it what the names in the cells are**")
@@ -101,7 +107,7 @@ def _entity_types(workspace: Workspace, found: Survey, chosen: Choices, busy: bo
         **_stored(project, "ner", chosen.ner, busy),
     )
     wikidata = st.toggle("From Wikidata", key=f"kaer-wikidata-{project.key}", disabled=busy)
-    if chosen.ner or wikidata:
+    if found and (chosen.ner or wikidata):
         types = {name: one.type for name, one in choices.column_types(workspace, found).items()}
         text(f"Columns searched for names: {', '.join(name_like(workspace.records, types)) or 'none'}.", quiet=True)
     return ask_contact(busy, "kaer-contact") if wikidata else None

@@ -21,7 +21,7 @@ from ui.workflow.users import User
 from ui.workflow.workspace import Workspace
 
 JOB = "kaer"
-"""The one kind of job for setting up, training and scoring, so that only one of them runs at a time."""
+"""The one kind of job for surveying, training and scoring, so that only one of them runs at a time."""
 
 
 class Survey(BaseModel):
@@ -50,7 +50,7 @@ def encoders() -> dict[str, str]:
     """Those on offer. Whoever runs the server may name another, by hub name or folder."""
     own = os.environ.get("KATMATCH_KAER_ENCODER")
     return {
-        "": "Best for this machine and these tables",
+        "": "Best for these tables",
         settings.SMALL_ENCODER: "Small, English (MiniLM)",
         settings.SMALL_MULTILINGUAL_ENCODER: "Small, many languages (multilingual MiniLM)",
         settings.PAPER_ENCODER: "Large, English (RoBERTa, as in the paper)",

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from engine.data.arrays import Bools
 from engine.data.pairs import Pairs
 from engine.io.writing import write_atomically
 from engine.kaer.card import Card, read_card
@@ -25,6 +26,8 @@ class Scores:
     frame: pl.DataFrame
     """`key`, `weight`, `probability`, and the two texts as read."""
     opinions: Opinions
+    candidate: Bools
+    """Which of the scored pairs are candidates today. The others weigh nothing."""
     labelled: Pairs
     guessed: Pairs
     """The pairs that it learned from, by whose answer it was given."""
@@ -33,17 +36,19 @@ class Scores:
 
 
 def scores(workspace: Workspace) -> Scores | None:
-    """None if there is no model, or it was trained for other tables or columns."""
+    """None if there is no model, or it was trained for other tables or columns. The candidates may have changed."""
     stored = workspace.project.setting("kaer_model")
-    if not stored or stored["tables"] != _tables(workspace):
+    if not stored or workspace.setup.key not in stored["tables"]:
         return None
     folder = workspace.project.subfolder("models") / Path(stored["folder"]).name
 
     def load() -> Scores:
         frame, taught = pl.read_parquet(folder / _SCORES), pl.read_parquet(folder / _TAUGHT)
-        opinions = Opinions(Pairs.from_keys(frame["key"]), frame["probability"].to_numpy(), frame["weight"].to_numpy())
+        pairs = Pairs.from_keys(frame["key"])
+        candidate = workspace.scorer.candidates.find(pairs) >= 0
+        opinions = Opinions(pairs, frame["probability"].to_numpy(), frame["weight"].to_numpy() * candidate)
         labelled, guessed = (Pairs.from_keys(taught.filter(labelled=kind)["key"]) for kind in (True, False))
-        return Scores(folder, read_card(folder), frame, opinions, labelled, guessed, stored["limit"])
+        return Scores(folder, read_card(folder), frame, opinions, candidate, labelled, guessed, stored["limit"])
 
     return workspace.remember("kaer", stored["revision"], load, 1) if (folder / _SCORES).exists() else None
 
@@ -60,15 +65,11 @@ def save_taught(folder: Path, labelled: Pairs, guessed: Pairs) -> None:
 def publish(workspace: Workspace, folder: Path, frame: pl.DataFrame, limit: int) -> None:
     """Makes this the project's model. Until now the one before stood, so a cancelled job loses nothing."""
     _write(folder / _SCORES, frame)
-    stored = {"folder": folder.name, "tables": _tables(workspace), "limit": limit, "revision": secrets.token_hex(6)}
+    stored = {"folder": folder.name, "tables": [workspace.setup.key], "limit": limit, "revision": secrets.token_hex(6)}
     workspace.project.save_settings(kaer_model=stored)
     for old in folder.parent.glob("*kaer-*"):
         if old != folder:
             shutil.rmtree(old, ignore_errors=True)
-
-
-def _tables(workspace: Workspace) -> list[str]:
-    return [workspace.digest, workspace.setup.key]
 
 
 def _write(path: Path, frame: pl.DataFrame) -> None:

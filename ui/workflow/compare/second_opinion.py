@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from engine.data.arrays import Ints
-from engine.data.labels import Labels
+from engine.data.arrays import Floats, Ints
 from engine.data.pairs import Pairs
-from engine.kaer import comparison, opinions
-from engine.kaer.comparison import Comparison
+from engine.kaer import opinions
+from engine.kaer.blend import blend, likeliest_wrong
+from engine.kaer.comparison import Comparison, compare
 from engine.kaer.opinions import Agreement
+from engine.learning.guide import Guide, fit_guide
 from engine.rules.document import RuleSet
 from engine.rules.evaluator import first_rule
 from engine.rules.tree import Path, Question
-from store.draws import draws
 from ui.workflow.compare.scores import Scores, scores
 from ui.workflow.label.answers import check_pairs
 from ui.workflow.label.book import label_book
@@ -30,6 +30,23 @@ class HeldOut:
     pairs: int
     trained_on: int
     """Pairs left out because KAER had learned from their labels before they were held out."""
+
+
+@dataclass(frozen=True)
+class Disagreements:
+    """The scored candidates on which KAER contradicts the rules. Each is open, settled or blind."""
+
+    open: Pairs
+    """First those on which the rules are likeliest to be wrong, by the blend."""
+    settled: Pairs
+    """Those that have a label, the last labelled first."""
+    for_kaer: int
+    """How many of those labels side with KAER."""
+    blind: int
+    """Pairs of the check sample or the test set. Showing them would sway their answers, so they are only counted."""
+
+    def __len__(self) -> int:
+        return len(self.open) + len(self.settled) + self.blind
 
 
 @dataclass(frozen=True)
@@ -59,19 +76,20 @@ class SecondOpinion:
     @property
     def coverage(self) -> tuple[int, int]:
         """How many candidates are scored, and how many there are."""
-        candidates, scored = self.workspace.scorer.candidates, self.scores.opinions.pairs
-        count = self.workspace.remember("kaer coverage", self.scores, lambda: (candidates.find(scored) >= 0).sum(), 1)
-        return int(count), len(candidates)
+        return int(self.scores.candidate.sum()), len(self.workspace.scorer.candidates)
+
+    @cached_property
+    def _blind(self) -> Pairs:
+        return (check_pairs(self.workspace) + label_book(self.workspace).asked("check", "test")).unique()
 
     @property
     def unscored_held_out(self) -> int:
-        pairs = (check_pairs(self.workspace) + label_book(self.workspace).asked("test")).unique()
-        return int((self.scores.opinions.pairs.find(pairs) < 0).sum())
+        return int((self.scores.opinions.pairs.find(self._blind) < 0).sum())
 
     @property
     def new_labels(self) -> int:
         pairs = label_book(self.workspace).training.pairs
-        return int(((self.scores.labelled + check_pairs(self.workspace)).find(pairs) < 0).sum())
+        return int(((self.scores.labelled + self._blind).find(pairs) < 0).sum())
 
     def held_out(self) -> list[HeldOut]:
         """On the check sample and on the test set, once KAER has scored them whole."""
@@ -80,41 +98,35 @@ class SecondOpinion:
         for name, everything in sets.items():
             answers = everything[self.scores.labelled.find(everything.pairs) < 0]
             if len(answers) and ((places := views.pairs.find(answers.pairs)) >= 0).all():
-                if name == "test set":
-                    rules_match = opinions.rules_say(self.rule_set, self._rule[places])[0]
-                    compared = comparison.on_test_set(rules_match, views.match[places], answers.match)
-                else:
-                    compared = self._on_check_sample(answers)
+                rules_match = opinions.rules_say(self.rule_set, self._rule[places])[0]
+                compared = compare(rules_match, views.match[places], answers.match)
                 found.append(HeldOut(name, compared, len(answers), len(everything) - len(answers)))
         return found
 
-    def _on_check_sample(self, answers: Labels) -> Comparison:
-        workspace = self.workspace
-        ids = tuple(draw.version for draw in draws(workspace.project, workspace.digest))
-        strata, decisions = checks.strata(workspace, ids), workspace.decisions(self.rule_set)
-        key = self.scores, ids, self.rule_set.digest, answers.pairs.keys.tobytes(), answers.match.tobytes()
-        return workspace.remember(
-            "kaer figures", key, lambda: comparison.on_check_sample(strata, decisions, self.scores.opinions, answers), 1
+    def agreement(self) -> tuple[Agreement, dict[str, Agreement]]:
+        candidate = self.scores.candidate
+        return opinions.agreement(self.scores.opinions[candidate], self.rule_set, self._rule[candidate])
+
+    def disagreements(self, rule_id: str | None = None) -> Disagreements:
+        views = self.scores.opinions
+        listed = self.scores.candidate & opinions.disagreeing(views, self.rule_set, self._rule)
+        if rule_id:
+            listed &= np.array([rule.id == rule_id for rule in self.rule_set.rules])[self._rule]
+        shown = views[listed & (self._blind.find(views.pairs) < 0)]
+        labels = label_book(self.workspace).training
+        labels = labels[shown.pairs.find(labels.pairs) >= 0]
+        unlabelled = shown[labels.pairs.find(shown.pairs) < 0]
+        return Disagreements(
+            open=unlabelled.pairs[likeliest_wrong(self.blended(unlabelled.pairs), ~unlabelled.match)],
+            settled=labels.pairs[::-1],
+            for_kaer=int((shown.match[shown.pairs.find(labels.pairs)] == labels.match).sum()),
+            blind=int(listed.sum()) - len(shown.pairs),
         )
 
-    def agreement(self) -> tuple[Agreement, dict[str, Agreement]]:
-        return opinions.agreement(self.scores.opinions, self.rule_set, self._rule)
-
-    def disagreements(self, rule_id: str | None = None) -> Pairs:
-        """The most confident first. Not those whose label KAER has learned, nor held-out pairs, which stay blind."""
-        rows = opinions.disagreements(self.scores.opinions, self.rule_set, self._rule)
-        if rule_id:
-            rows = rows[np.array([rule.id == rule_id for rule in self.rule_set.rules])[self._rule[rows]]]
-        pairs = self.scores.opinions.pairs[rows]
-        hidden = self.scores.labelled + check_pairs(self.workspace) + label_book(self.workspace).asked("test")
-        return pairs[hidden.find(pairs) < 0]
-
-    def settled(self, pairs: Pairs) -> tuple[int, int]:
-        """Of these disagreements, how many have a label that sides with the rules, and how many with KAER."""
-        labels, views = label_book(self.workspace).training, self.scores.opinions
-        labels = labels[pairs.find(labels.pairs) >= 0]
-        kaer = int((views.match[views.pairs.find(labels.pairs)] == labels.match).sum())
-        return len(labels) - kaer, kaer
+    def blended(self, pairs: Pairs) -> Floats:
+        """Each pair's chance of a match, by the guide and, where it has scored the pair, KAER."""
+        guide = current_guide(self.workspace).probabilities(self.workspace.pool.values_of(pairs))
+        return blend(guide, self.scores.opinions.on(pairs))
 
     def reading(self, pair: Pairs) -> Reading | None:
         if (place := int(self.scores.opinions.pairs.find(pair)[0])) < 0:
@@ -139,6 +151,11 @@ class SecondOpinion:
         return self.workspace.records.id_frame(views.pairs).with_columns(
             rule=ids[self._rule], verdict=verdicts[self._rule], kaer_probability=views.probabilities
         )
+
+
+def current_guide(workspace: Workspace) -> Guide:
+    book = label_book(workspace)
+    return workspace.remember("guide", book.revision, lambda: fit_guide(workspace.pool, book.training), 1)
 
 
 def second_opinion(workspace: Workspace, rule_set: RuleSet) -> SecondOpinion | None:

@@ -14,11 +14,12 @@ from engine.kaer.knowledge.columns import type_columns
 from engine.kaer.knowledge.ner import NER_MODEL
 from engine.kaer.knowledge.wikidata import WikidataAccess
 from engine.kaer.model import Kaer, load_kaer, train_kaer
-from engine.kaer.opinions import choose_pairs
+from engine.kaer.opinions import choose_pairs, guide_on
 from engine.kaer.settings import Progress, part
 from store import versions
 from store.project import Project
 from ui.workflow.compare import choices, scores
+from ui.workflow.compare.second_opinion import current_guide
 from ui.workflow.label.answers import check_pairs
 from ui.workflow.label.book import label_book
 from ui.workflow.workspace import Workspace, open_workspace
@@ -84,7 +85,8 @@ def _score(
         raise KatmatchError("There are no rules for these columns to compare with. Learn them on the Rules page.")
     scorer, labelled = workspace.scorer_for(head.rule_set), label_book(workspace).asked("train", "check", "test")
     values = scorer.on_candidates(head.rule_set.measures)
-    pairs, weights = choose_pairs(head.rule_set, scorer.candidates, values, labelled + check_pairs(workspace), limit)
+    guide, labelled = guide_on(current_guide(workspace), scorer.candidates), labelled + check_pairs(workspace)
+    pairs, weights = choose_pairs(head.rule_set, scorer.candidates, values, guide, labelled, limit)
     wanted = pl.DataFrame({"key": pairs.keys, "weight": weights})
     new = pairs if earlier is None else pairs[~wanted["key"].is_in(earlier["key"].implode()).to_numpy()]
     known = kaer.decide(workspace.records, new, progress, explain=True).drop("match").with_columns(key=new.keys)
