@@ -47,6 +47,12 @@ class Table:
     """How the file was read, in sentences."""
     options: ReadOptions = ReadOptions()
     """Those given, with all that was inferred from the cells."""
+    warnings: tuple[str, ...] = ()
+    """What was lost, or may be wrong, in sentences. Unlike the notes, they belong in a nightly job's log."""
+    damage: str | None = None
+    """Why its file would be refused, if it was read all the same."""
+    encoding: str | None = None
+    """Python's name for it. None unless the file is text."""
 
     def __len__(self) -> int:
         return len(self.ids)

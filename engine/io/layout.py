@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -27,6 +27,12 @@ class Sheet:
     notes: tuple[str, ...]
     typed: frozenset[str] = frozenset()
     """The columns that the file stores as numbers, in which 1.234 has one meaning."""
+    digits: Mapping[str, int] = field(default_factory=dict)
+    """The columns whose numbers a workbook shows with leading zeros, and with how many digits."""
+    encoding: str | None = None
+    warnings: tuple[str, ...] = ()
+    damage: str | None = None
+    """Like the two before it, as in `Table`."""
 
 
 def find_header(head: Sequence[Row]) -> int:
@@ -64,15 +70,13 @@ def _is_detail(row: dict[int, str]) -> bool:
     return bool(re.match(r"#.*:|.*:$", first)) and not (rest and rest[-1].endswith(":"))
 
 
-def lay_out(name: str, grid: pl.DataFrame, header: int, notes: list[str], typed: Sequence[int] = ()) -> Sheet:
-    """`grid` has numbered columns of text, and the column names in row `header`."""
-    blank = pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")
-    titles = len(grid.head(header).filter(~blank))
+def lay_out(
+    name: str, grid: pl.DataFrame, header: int, notes: list[str], typed: Sequence[int] = (), digits: Sequence[int] = ()
+) -> Sheet:
+    """`grid` has numbered columns of text, and the column names in row `header`. `digits` has an entry for each."""
+    titles = header - len(_blank_rows(grid.head(header)))
     grid = grid.slice(header)
-    # Looking at every cell is slow, so only rows with an empty first cell are tried.
-    suspects = (grid.to_series().str.strip_chars().fill_null("") == "").arg_true()
-    if len(suspects):
-        grid = _without(grid, suspects.filter(grid[suspects].select(blank).to_series()))
+    grid = _without(grid, _blank_rows(grid))
     if grid.is_empty():
         raise KatmatchError(f"{name} is empty. Check that the export finished.")
     if titles:
@@ -87,7 +91,9 @@ def lay_out(name: str, grid: pl.DataFrame, header: int, notes: list[str], typed:
         if below and 0 not in below[0] and all(_UNIT.fullmatch(cell) for cell in below[0].values()):
             body = body.slice(1)
             notes.append("Skipped a row of units below the column names.")
-    body = _without_footer(body, notes)
+    if label := _footer(body):
+        body = body.head(-1)
+        notes.append(f"Skipped the last row, “{label}”, which is no record.")
 
     kept = [n for n, column in enumerate(body) if n in names or column.count()]
     written = [tidy_header(names.get(n, ""), place) for place, n in enumerate(kept)]
@@ -95,7 +101,26 @@ def lay_out(name: str, grid: pl.DataFrame, header: int, notes: list[str], typed:
     if renamed := [new for old, new in zip(written, headers, strict=True) if old != new]:
         notes.append(f"Repeated column names became {quoted(renamed)}.")
     cells = pl.DataFrame({header: body.to_series(n) for header, n in zip(headers, kept, strict=True)})
-    return Sheet(cells, tuple(notes), frozenset(h for h, n in zip(headers, kept, strict=True) if n in typed))
+    places = dict(zip(headers, kept, strict=True))
+    padded = {header: digits[n] for header, n in places.items() if digits and digits[n]}
+    return Sheet(cells, tuple(notes), frozenset(header for header, n in places.items() if n in typed), padded)
+
+
+def record_rows(grid: pl.DataFrame, header: int) -> pl.Series:
+    """The rows below the header that are neither blank nor a footer."""
+    body = grid.slice(header + 1)
+    rows = pl.int_range(header + 1, len(grid), eager=True)
+    rows = _without(rows.to_frame(), blank := _blank_rows(body)).to_series()
+    return rows.head(-1) if _footer(_without(body, blank)) else rows
+
+
+def _blank_rows(grid: pl.DataFrame) -> pl.Series:
+    # Looking at every cell is slow, so only rows with an empty first cell are tried.
+    suspects = (grid.to_series().str.strip_chars().fill_null("") == "").arg_true()
+    if suspects.is_empty():
+        return suspects
+    blank = pl.all_horizontal(pl.all().str.strip_chars().fill_null("") == "")
+    return suspects.filter(grid[suspects].select(blank).to_series())
 
 
 def tidy_header(header: str, position: int) -> str:
@@ -161,18 +186,14 @@ def _without_repeated_header(grid: pl.DataFrame, notes: list[str]) -> pl.DataFra
     return _without(body, repeats)
 
 
-def _without_footer(body: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+def _footer(body: pl.DataFrame) -> str | None:
+    """The first cell of the last row, if that row is no record."""
     if len(body) < 2:
-        return body
+        return None
     (_, label), *figures = _filled(body.row(-1)).items() or [(0, "")]
-    above = body.head(-1)
     # Total is also a company, so the figures must add up.
-    if (_SIGN_OFF.fullmatch(label) and not figures) or (
-        _TOTAL.fullmatch(label) and any(_adds_up(body.to_series(n)) for n, _ in figures)
-    ):
-        notes.append(f"Skipped the last row, “{label}”, which is no record.")
-        return above
-    return body
+    is_total = _TOTAL.fullmatch(label) and any(_adds_up(body.to_series(n)) for n, _ in figures)
+    return label if is_total or (_SIGN_OFF.fullmatch(label) and not figures) else None
 
 
 def _adds_up(column: pl.Series) -> bool:

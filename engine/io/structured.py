@@ -14,6 +14,7 @@ import polars as pl
 from engine.data.headers import unique_names
 from engine.errors import KatmatchError
 from engine.io import limits
+from engine.io.damage import cut_off
 from engine.io.layout import Sheet, tidy_header
 
 
@@ -103,7 +104,10 @@ def _check_bytes(name: str, amount: int) -> None:
 
 
 def _scan(file: Path, folder: Path) -> pl.LazyFrame:
-    """Partitioned tables keep some columns in folder names, such as country=DE. Polars would make numbers of them."""
+    """Partitioned tables keep some columns in folder names, such as country=DE.
+
+    Polars would make numbers of them, and also take names from the folders above the table's own.
+    """
     partitions = (unquote(part).split("=", 1) for part in file.parent.relative_to(folder).parts if "=" in part)
     return pl.scan_parquet(file.absolute(), glob=False).with_columns(
         pl.lit(None if value == "__HIVE_DEFAULT_PARTITION__" else value, pl.String).alias(key)
@@ -157,6 +161,9 @@ def _records(name: str, text: str) -> Iterator[dict[str, object]]:
         try:
             parsed = decode(line)
         except json.JSONDecodeError as error:
+            at_end = error.pos == len(line) or (error.msg.startswith("Unterminated") and "\n" not in line[error.pos :])
+            if at_end and not text.endswith("\n"):
+                raise KatmatchError(cut_off(name, "a record")) from error
             raise KatmatchError(
                 f"In {name}, line {error.lineno if array else number:,} is not valid JSON ({error.msg}). "
                 "Mend it, so that each line holds one whole object."

@@ -3,9 +3,10 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from statistics import mode
+from warnings import catch_warnings
 
 import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -14,17 +15,26 @@ from engine.errors import Choice, ChoiceNeeded, KatmatchError, quoted
 from engine.io import limits
 from engine.io.layout import HEAD_ROWS, Sheet, find_header, lay_out
 
-_FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^>]*?\s)?r=["']([A-Z]+)([0-9]+)["'][^>]*+(?<!/)>""")
 _SHARED_TEXT = re.compile(rb"""\st=["']s["'][^>]*>\s*<(?:\w+:)?v>([0-9]{1,9})<""")
+_ZEROS = re.compile(r"00[-0 /\\()\"]*")
+"""A display format such as 00000 or 000\\-00\\-0000."""
 
 
 def read_workbook(name: str, path: Path, sheet: str | None) -> Sheet:
+    far = "Clear any stray cells far from the table, or save it as CSV"
     try:
-        if zipfile.is_zipfile(path):
-            _check_size(name, path)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            chosen = _choose(name, workbook, sheet)
+        with path.open("rb") as file:
+            zipped = file.read(2) == b"PK"  # `zipfile.is_zipfile` would also find the theme inside an .xls file.
+            if zipped:
+                _check_size(name, path)
+            file.seek(0)
+            with CalamineWorkbook.from_filelike(file) as workbook:
+                chosen = _choose(name, workbook, sheet)
+        limits.check(name, chosen.height * chosen.width, limits.SHEET_CELLS, "cells in a sheet", far)
+        digits = _digits_shown(path, chosen) if zipped else []
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        if "Cell limit exceeded" in str(error):  # Calamine's own limit, which is higher.
+            limits.check(name, limits.SHEET_CELLS + 1, limits.SHEET_CELLS, "cells in a sheet", far)
         raise KatmatchError(
             f"{name} is damaged, protected by a password, or no Excel workbook. Save it again as .xlsx or CSV."
         ) from error
@@ -34,11 +44,30 @@ def read_workbook(name: str, path: Path, sheet: str | None) -> Sheet:
     # A column counts as typed unless some of its numbers are text that could be read in two ways.
     typed = [n for n, c in enumerate(columns) if not any(type(v) is str and re.search(r"\d[.,]\d{3}", v) for v in c)]
     header = find_header(grid.head(HEAD_ROWS).rows())
-    return lay_out(name, grid, header, [f"Read the sheet “{chosen.name}” of an Excel workbook."], typed)
+    return lay_out(name, grid, header, [f"Read the sheet “{chosen.name}” of an Excel workbook."], typed, digits)
+
+
+def _digits_shown(path: Path, sheet: CalamineSheet) -> list[int]:
+    """For each column, the digits to which a format such as 00000 fills numbers, or 0. Calamine reads no formats."""
+    with zipfile.ZipFile(path) as archive:
+        styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b""
+    if b'formatCode="00' not in styles or not sheet.start:  # Spares most workbooks a second, slow reading.
+        return []
+    import openpyxl
+
+    top, left = (place + 1 for place in sheet.start)
+    with path.open("rb") as file, catch_warnings(action="ignore"):
+        cells = openpyxl.load_workbook(file, read_only=True, data_only=True)[sheet.name]
+        rows = list(cells.iter_rows(top, top + 2 * HEAD_ROWS, left, left + sheet.width - 1))
+    formats = [
+        mode([cell.number_format for cell in column if type(cell.value) in (int, float)] or [""])
+        for column in zip(*rows, strict=True)
+    ]
+    return [form.count("0") if _ZEROS.fullmatch(form) else 0 for form in formats]
 
 
 def _check_size(name: str, path: Path) -> None:
-    """A tiny file could take all memory: calamine fills whole rectangles, and copies shared text to each cell."""
+    """A tiny file could take all memory, since calamine copies a shared text to each cell that shows it."""
     too_large = ("bytes for an unpacked workbook", "Save it as CSV")
     with zipfile.ZipFile(path) as archive:
         parts = archive.namelist()
@@ -48,31 +77,11 @@ def _check_size(name: str, path: Path) -> None:
         limits.check(name, unpacked, limits.UNPACKED_BYTES, *too_large)
         shared = archive.read("xl/sharedStrings.xml") if "xl/sharedStrings.xml" in parts else b""
         long_texts = {n: len(text) for n, text in enumerate(re.split(rb"[/:]si>", shared)) if len(text) > 300}
-        for part in parts:
-            rows = columns = 0
-            for block in _blocks(archive, part):
-                if cells := _FILLED_CELL.findall(block):
-                    letters, numbers = zip(*cells, strict=True)
-                    rows = max(rows, *(int(number[:12]) for number in set(numbers)))
-                    columns = max(columns, *map(_column_number, set(letters)))
-                if long_texts:
+        for part in parts if long_texts else ():
+            with archive.open(part) as file:
+                while block := file.read(2**22):
                     unpacked += sum(long_texts.get(int(n), 0) for n in _SHARED_TEXT.findall(block))
-                limits.check(name, unpacked, limits.UNPACKED_BYTES, *too_large)
-                advice = "Clear any stray cells far from the table, or save it as CSV"
-                limits.check(name, rows * columns, limits.SHEET_CELLS, "cells in a sheet", advice)
-
-
-def _blocks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
-    """They overlap, so that no tag is cut in two."""
-    with archive.open(part) as file:
-        overlap = b""
-        while block := file.read(2**22):
-            yield overlap + block
-            overlap = block[-1000:]
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:8])))
+                    limits.check(name, unpacked, limits.UNPACKED_BYTES, *too_large)
 
 
 def _choose(name: str, workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:

@@ -30,4 +30,4 @@ def _column(table: Table, wanted: str) -> pl.Series:
     if header in table.values.columns:
         return table.values[header]
     # The rules name a column that this file leaves empty, or in which it happens to look like an id.
-    return clean_columns(table.name, {header: table.cells[header]}, table.options)[0][header]
+    return clean_columns(table.name, {header: table.cells[header]}, table.options).columns[header]

@@ -6,6 +6,7 @@ import polars as pl
 
 from engine.data.headers import find_column, header_key, header_words, is_meaningless, meaning
 from engine.errors import Choice, ChoiceNeeded, KatmatchError, quoted
+from engine.io.values.codes import rounded_rows
 from engine.io.values.dates import is_dates, names_dates
 from engine.io.values.text import sample, share
 
@@ -58,6 +59,12 @@ def check_ids(table: str, id_column: str, columns: dict[str, pl.Series]) -> None
     ids = columns[id_column]
     if _identifies(ids):
         return
+    if len(rounded := rounded_rows(id_column, ids)):
+        raise ChoiceNeeded(
+            f"In {table}, a spreadsheet has rounded ids in “{id_column}”, such as “{ids[rounded[0]]}”. Export them "
+            "as text, choose another id column, or number the rows.",
+            _other_ids(columns),
+        )
     if ids.has_nulls():
         rows = ids.is_null().arg_true() + 1
         problem = f"{len(rows):,} of the records have no id in “{id_column}”, the first being record {rows[0]:,}"

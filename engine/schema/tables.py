@@ -1,6 +1,7 @@
 """From a file's cells to a table: its ids, and the columns that may be evidence."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -8,7 +9,8 @@ import polars as pl
 from engine.data.headers import unique_names
 from engine.data.table import ReadOptions, Table
 from engine.errors import KatmatchError, quoted
-from engine.io.cells import _read
+from engine.io.cells import read_sheet
+from engine.io.values.codes import zero_padded
 from engine.io.values.columns import clean_columns
 from engine.schema.ids import check_ids, chosen_id_column, find_id_column, is_bookkeeping
 
@@ -20,8 +22,9 @@ def make_table(
     *,
     notes: tuple[str, ...] = (),
     typed: Collection[str] = (),
+    digits: Mapping[str, int] | None = None,
 ) -> Table:
-    """`notes` come from the file's reader, and `typed` names the columns that the file stored as numbers."""
+    """`notes`, `typed` and `digits` come from the file's reader, as in `Sheet`."""
     if cells.is_empty():
         raise KatmatchError(f"{name} has column names but no records. Check that the export finished.")
     typed = {*typed, *(column.name for column in cells if column.dtype.is_numeric())}
@@ -35,14 +38,19 @@ def make_table(
         id_column = find_id_column(columns)
     if id_column is not None:
         check_ids(name, id_column, columns | {id_column: cells[id_column].alias("")})
+    for header, width in (digits or {}).items():
+        if header != id_column and header in columns:  # Other files know an id by its number, however it is shown.
+            columns[header] = zero_padded(columns[header], width)
+            cells = cells.with_columns(columns[header].alias(header))
 
     left_out = [h for h, c in columns.items() if h != id_column and len(columns) > 1 and is_bookkeeping(h, c)]
     evidence = {header: column for header, column in columns.items() if header not in (id_column, *left_out)}
-    cleaned, decisions, options = clean_columns(name, evidence, options, typed)
-    values = pl.DataFrame({header: column for header, column in cleaned.items() if column.count()})
+    cleaned = clean_columns(name, evidence, options, typed)
+    values = pl.DataFrame({header: column for header, column in cleaned.columns.items() if column.count()})
     if not values.width:
         raise KatmatchError(
             f"{name} has nothing to compare: its columns hold only ids, or no values. Check the export."
+            + "".join(f" {warning}" for warning in cleaned.warnings)
         )
 
     said = [*notes, f"The ids are in “{id_column}”." if id_column else "The rows are numbered from 1, as their ids."]
@@ -51,7 +59,7 @@ def make_table(
     if empty := [header for header in cells.columns if header not in {id_column, *left_out, *values.columns}]:
         said.append(f"Skipped, having no values: {quoted(empty)}.")
     ids = cells[id_column] if id_column else _row_numbers(values)
-    return Table(name, cells, values, ids, id_column, (*said, *decisions), options)
+    return Table(name, cells, values, ids, id_column, (*said, *cleaned.notes), cleaned.options, cleaned.warnings)
 
 
 def _row_numbers(values: pl.DataFrame) -> pl.Series:
@@ -59,8 +67,11 @@ def _row_numbers(values: pl.DataFrame) -> pl.Series:
     return pl.int_range(1, len(values) + 1, eager=True).cast(pl.String).alias(name)
 
 
-def read_table(path: Path, options: ReadOptions = ReadOptions(), name: str | None = None) -> Table:
+def read_table(
+    path: Path, options: ReadOptions = ReadOptions(), name: str | None = None, *, accept_damage: bool = False
+) -> Table:
     """Raises `ChoiceNeeded` where the file can be read in more than one way."""
     name = name or path.name
-    sheet = _read(path, name, options, ask=True)
-    return make_table(name, sheet.cells, options, notes=sheet.notes, typed=sheet.typed)
+    sheet = read_sheet(path, name, options, accept_damage)
+    table = make_table(name, sheet.cells, options, notes=sheet.notes, typed=sheet.typed, digits=sheet.digits)
+    return replace(table, warnings=sheet.warnings + table.warnings, damage=sheet.damage, encoding=sheet.encoding)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from engine.errors import Choice, ChoiceNeeded
+from ui.commands.options import say
 
 if TYPE_CHECKING:
     from engine.data.table import ReadOptions, Table
@@ -52,6 +53,9 @@ class Reading:
 
         sources = self.sources(left, right, defaults)
         tables = in_parallel(lambda source: read_table(source[1], source[2], source[0]), sources)
+        for table in tables:
+            for warning in table.warnings:
+                say(f"{table.name}: {warning}")
         return tables[0], tables[1] if right else None
 
     def sources(
@@ -83,6 +87,8 @@ def flags_for(error: ChoiceNeeded) -> str:
             f"{spelled[0]} {shlex.quote(choice.value)}" if isinstance(choice.value, str) else spelled[not choice.value]
         )
 
+    if error.choices[0].field == "encoding":
+        return f"Add --encoding with one of {', '.join(str(choice.value) for choice in error.choices)}."
     return f"Add {' or '.join(map(flag, error.choices))}."
 
 

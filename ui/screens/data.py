@@ -1,5 +1,6 @@
 """The Data page."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
@@ -7,6 +8,7 @@ import streamlit as st
 
 from engine.data.table import Table
 from engine.errors import ChoiceNeeded, quoted
+from engine.io.encoding import ENCODINGS, encoding_name
 from engine.schema.profiles import profiles
 from store.project import Project
 from ui.screens.hif_panel import hif_panel
@@ -80,12 +82,16 @@ def _table(visit: Visit, project: Project, side: Side) -> None:
         table = upload.read(project)
         html('<p class="km-text"><b>{}</b>: {} records</p>', table.name, f"{len(table):,}")
         text(" ".join(table.notes), quiet=True)
+        for warning in filter(None, (table.damage, *table.warnings)):
+            notice(warning, "warning")
         _profile(table)
         key = showing(f"id-{side}", table.id_column or "")
         ids = {"": "None: number the rows"} | {name: name for name in table.cells.columns}
         choose(
             "Id column", ids, key=key, on_change=on_value(key, lambda name: use(uploads.with_id(upload, name or None)))
         )
+        if table.encoding:
+            _encoding(table.encoding, side, lambda codec: use(uploads.with_encoding(upload, codec)))
         with st.expander("First rows"):
             st.dataframe(table.cells.head(50), hide_index=True, placeholder="")
     with st.expander("Replace this table") if upload else st.container():
@@ -93,6 +99,13 @@ def _table(visit: Visit, project: Project, side: Side) -> None:
         upload_box(label, f"upload-{side}", lambda name, content: use(uploads.keep_file(project, name, content)))
         if upload and side == "right":
             st.button("Remove it, and find duplicates in the left table", on_click=act(uploads.remove_right, project))
+
+
+def _encoding(now: str, side: Side, change: Callable[[str], None]) -> None:
+    others = {codec: label for codec, label in ENCODINGS.items() if label != encoding_name(now)}
+    key = showing(f"encoding-{side}", now)
+    with st.expander("Letters look wrong?"):
+        choose("Encoding", {now: encoding_name(now)} | others, key=key, on_change=on_value(key, change))
 
 
 def _profile(table: Table) -> None:

@@ -7,10 +7,9 @@ from statistics import mode
 
 import polars as pl
 
-from engine.data.headers import meaning
 from engine.data.table import ReadOptions
 from engine.errors import Choice, ChoiceNeeded
-from engine.io.values import dates, numbers
+from engine.io.values import codes, dates, numbers
 from engine.io.values.text import sample, share, tidy_columns
 
 _TRUE, _FALSE = "true|yes|y|t|wahr|ja|vrai|oui|sí|是", "false|no|n|f|falsch|nein|faux|non|否"
@@ -47,21 +46,36 @@ _DECIMAL_MARK = _Convention(
 )
 
 
+@dataclass(frozen=True, eq=False)
+class Cleaned:
+    columns: dict[str, pl.Series]
+    notes: tuple[str, ...]
+    """What was decided."""
+    warnings: tuple[str, ...]
+    """What could not be used."""
+    options: ReadOptions
+    """They make the same decisions for the next export."""
+
+
 def clean_columns(
     table: str, columns: dict[str, pl.Series], options: ReadOptions, typed: Collection[str] = ()
-) -> tuple[dict[str, pl.Series], list[str], ReadOptions]:
-    """The cleaned columns, notes on what was decided, and options that make the same decisions for the next export.
-
-    `typed` columns were numbers in the file, not text.
-    """
+) -> Cleaned:
+    """`typed` columns were numbers in the file, not text."""
     year = options.year or date.today().year
     values = tidy_columns(columns)
-    dated, numeric, notes = {}, {}, list[str]()
+    dated, numeric, notes, warnings = {}, {}, list[str](), []
     for header, column in values.items():
         some = sample(column, 200)
         if share(some, "[0-9]") < 0.5:
             values[header] = _plain_booleans(column, some)
-        elif dates.is_dates(some, header):
+            continue
+        if len(rounded := codes.rounded_rows(header, column)):
+            warnings.append(
+                f"A spreadsheet has rounded {len(rounded):,} of the codes in “{header}”, such as "
+                f"“{column[rounded[0]]}”, so they count as empty. Export that column as text."
+            )
+            column = values[header] = column.clone().scatter(rounded, None)
+        if dates.is_dates(some, header):
             dated[header] = column
         elif numbers.is_numbers(some):
             numeric[header] = column
@@ -76,18 +90,15 @@ def clean_columns(
         if dates.names_dates(header) and dates.is_serials(sample(values[header])):
             values[header] = dates.serials_as_dates(values[header])
             notes.append(f"“{header}” holds a spreadsheet's day numbers, which were read as dates.")
-        elif meaning(header) == "postcode" and _lost_zeros(sample(values[header])):
-            values[header] = values[header].str.replace(r"^[0-9]{4}$", "0$0")
+        elif codes.lost_zeros(header, values[header]):
+            values[header] = codes.zero_padded(values[header], 5, least=3)
             notes.append(f"Short codes in “{header}” got back the leading zero that spreadsheets drop.")
     day_first, decimal_comma = _usual(orders, options.day_first), _usual(marks, options.decimal_comma)
     contrary = tuple(
         h for ways, usual in ((orders, day_first), (marks, decimal_comma)) for h in ways if ways[h] != usual
     )
-    return (
-        values,
-        notes,
-        replace(options, day_first=day_first, decimal_comma=decimal_comma, contrary=contrary, year=year),
-    )
+    options = replace(options, day_first=day_first, decimal_comma=decimal_comma, contrary=contrary, year=year)
+    return Cleaned(values, tuple(notes), tuple(warnings), options)
 
 
 def _settle(
@@ -123,10 +134,6 @@ def _settle(
 
 def _usual(settled: dict[str, bool], chosen: bool | None) -> bool | None:
     return mode(settled.values()) if chosen is None and settled else chosen
-
-
-def _lost_zeros(postcodes: pl.Series) -> bool:
-    return share(postcodes, "^[0-9]{5}$") > 0.6 and share(postcodes, "^0") == 0 < share(postcodes, "^[0-9]{4}$")
 
 
 def _plain_booleans(column: pl.Series, some: pl.Series) -> pl.Series:

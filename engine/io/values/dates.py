@@ -1,6 +1,9 @@
 """Dates as 2024-01-31, with the time of day after a space unless it is midnight."""
 
+import re
 from datetime import date, datetime
+from functools import cache
+from unicodedata import normalize
 
 import polars as pl
 
@@ -8,30 +11,11 @@ from engine.data.headers import header_words, meaning
 from engine.data.table import ReadOptions
 from engine.io.values.text import sample, share
 
-_MONTH_NAMES = (
-    "january januar jänner janvier enero gennaio janeiro januari",
-    "february februar février fevrier febrero febbraio fevereiro februari",
-    "march märz maerz mrz mars marzo março maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august août aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember décembre decembre diciembre dicembre dezembro",
-)
-_MONTHS = {
-    name[:length]: str(month)
-    for month, names in enumerate(_MONTH_NAMES, start=1)
-    for name in names.split()
-    for length in (3, 4, None)
-}
+_LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "sv", "da", "pl", "tr")
 _DATE_WORDS = {"date", "datum", "fecha", "day", "created", "updated", "modified", "released", "died", "日期"}
 
 _TIME = r"(?:t|,? )([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]+)?)? ?([ap]m)? ?(?:z|utc|gmt|[-+][0-9:]{2,5})?$"
-_DAY, _NAME, _YEAR = r"(?<d>[0-9]{1,2})(?:st|nd|rd|th|er)?", r"(?<m>[a-zà-ü]{3,10})", r"(?<y>[0-9]{4}|[0-9]{2})"
+_DAY, _NAME, _YEAR = r"(?<d>[0-9]{1,2})(?:st|nd|rd|th|er)?", r"(?<m>[a-zà-ž]{3,12})", r"(?<y>[0-9]{4}|[0-9]{2})"
 _GAP, _WEEKDAY = r"[-/., ]+(?:de |of )?", r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
 _EITHER_ORDER = rf"^(?<d>[0-9]{{1,2}})[-/.] ?(?<m>[0-9]{{1,2}})[-/.] ?{_YEAR}$"
 _FORMS = (
@@ -41,7 +25,7 @@ _FORMS = (
     rf"^{_WEEKDAY}{_NAME}{_GAP}{_DAY}{_GAP}{_YEAR}$",
 )
 ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2})?$"
-_ROUGHLY = r"^[ -~à-ü]{0,24}[0-9][-/.年 ,a-zA-Zà-ü]+[0-9]{1,4}([-/.月 ,T日].{0,30})?$"
+_ROUGHLY = r"^[ -~à-ž]{0,24}[0-9][-/.年 ,a-zA-Zà-ž]+[0-9]{1,4}([-/.月 ,T日].{0,30})?$"
 _TWO_NUMBERS_FIRST = r"^[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}"
 _SERIAL = r"^[0-9]{1,5}(\.[0-9]+)?$"
 
@@ -152,12 +136,31 @@ def _moments(written: pl.Series, day_first: bool, latest_year: int) -> pl.Series
 
 def _days(parts: pl.DataFrame, either_order: bool, day_first: bool, latest_year: int) -> pl.Series:
     day, year = pl.col("d").cast(pl.Int32), pl.col("y").cast(pl.Int32)
-    month = pl.col("m").replace(_MONTHS).cast(pl.Int32, strict=False)
+    month = pl.col("m")
+    if parts["m"].str.contains("[^0-9]").any():
+        month = month.str.normalize("NFKD").str.replace_all("[^a-zı]", "").replace(_months())
+    month = month.cast(pl.Int32, strict=False)
     if either_order:
         swap = (month > 12) | ((day <= 12) & (not day_first))
         day, month = pl.when(swap).then(month).otherwise(day), pl.when(swap).then(day).otherwise(month)
     year = pl.when(pl.col("y").str.len_bytes() == 2).then(latest_year - (latest_year - year) % 100).otherwise(year)
     return parts.select(pl.format("{}-{}-{}", year, month, day).str.to_date("%Y-%m-%d", strict=False)).to_series()
+
+
+@cache
+def _months() -> dict[str, str]:
+    """Each month's number by its names without accents, whole or cut to three or four letters."""
+    from babel.dates import get_month_names
+
+    names = [("mrz", 3), ("maerz", 3)]  # As Excel, and people without an ä, write March in German.
+    for language in _LANGUAGES:
+        for months in (get_month_names("wide", locale=language), get_month_names("abbreviated", locale=language)):
+            names += [(name, number) for number, name in months.items()]
+    return {
+        re.sub("[^a-zı]", "", normalize("NFKD", name.lower()))[:length]: str(number)
+        for name, number in names
+        for length in (3, 4, None)
+    }
 
 
 def _iso(moments: pl.Series) -> pl.Series:

@@ -15,6 +15,8 @@ _ALWAYS += ["NaN", "NaT"]
 DOUBTFUL = ["null", "NULL", "Null", "na", "NA", "Na", "nan", "NAN", "Nan"]
 """Placeholders in some columns, and names or codes in others."""
 _UNTIDY = r"[^ -~]|  |^[ =]| $"
+_GARBLED = r"[Â-ðĂĹ][[^ -~]--[À-ÿ]]|[ÂÃ] |[√├‚][^ -~]|[РСГв][[^ -~]--[А-яёі]]"
+"""How UTF-8 begins when it is read in an older encoding. It only spares clean text the time that ftfy takes."""
 
 
 def sample(column: pl.Series, size: int = 500) -> pl.Series:
@@ -37,7 +39,7 @@ def tidy_columns(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
         tidied[header] = column.alias("")
         if suspect.any():
             rows = suspect.arg_true()
-            mended = _tidy(column.gather(rows))
+            mended = _tidy(_ungarbled(column.gather(rows)))
             tidied[header].scatter(rows, mended)
             doubtful[header] = set(mended.filter(mended.is_in(DOUBTFUL)).unique())
     for header, words in doubtful.items():
@@ -46,6 +48,16 @@ def tidy_columns(columns: dict[str, pl.Series]) -> dict[str, pl.Series]:
         if missing := [word for word in words if not _is_value(word, header, column, word in elsewhere)]:
             tidied[header] = column.scatter(column.is_in(missing).arg_true(), None)
     return tidied
+
+
+def _ungarbled(column: pl.Series) -> pl.Series:
+    """MÃ¼ller is Müller, after some program on the way misread it."""
+    suspects = column.filter(column.str.contains(_GARBLED)).unique()
+    if suspects.is_empty():
+        return column
+    import ftfy
+
+    return column.replace(suspects, [ftfy.fix_encoding(text) for text in suspects])
 
 
 def _tidy(column: pl.Series) -> pl.Series:

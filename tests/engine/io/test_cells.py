@@ -15,6 +15,7 @@ from engine.errors import ChoiceNeeded, KatmatchError
 from engine.io import limits
 from engine.io.cells import read_cells
 from engine.schema.tables import read_table
+from tests.conftest import ROOT
 from ui.commands.reading import flags_for
 
 ROWS = [
@@ -34,16 +35,6 @@ def as_csv(rows, separator=",", end="\n"):
 
 def as_rows(cells):
     return [cells.columns, *map(list, cells.rows())]
-
-
-@pytest.fixture
-def save(tmp_path):
-    def save(content, name="table [1].csv"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
 
 
 @pytest.fixture
@@ -87,34 +78,6 @@ def test_encodings_separators_and_line_ends(save, encoding, separator, end):
 def test_utf_8_in_any_script(save, names, repeats):
     rows = [["a", "b"], *[names.split(",")] * repeats]
     assert as_rows(read_cells(save(as_csv(rows)))) == rows
-
-
-def test_gbk_and_a_chosen_encoding(save):
-    table = read_table(save(as_csv(CHINESE).encode("gbk")))
-    assert as_rows(table.cells) == CHINESE
-    assert table.notes[0] == "Read as GBK text, separated by commas."
-    russian = save("id,name\n1,Иван Петров\n".encode("cp1251"))
-    assert read_table(russian, ReadOptions(encoding="cp1251")).values["name"][0] == "Иван Петров"
-
-
-@pytest.mark.parametrize(
-    ("word", "encoding", "plain_rows"),
-    [
-        ("张伟", "gbk", 1500),
-        ("朱镕基", "gbk", 4),
-        ("Müller", "cp1252", 1500),
-        ("àéîõü", "utf-8", 0),
-        ("éé", "utf-8", 0),
-    ],
-)
-def test_a_doubtful_encoding_is_read_right_or_asked_about(save, word, encoding, plain_rows):
-    rows = [["id", "name"], ["0", word], *([str(n + 1), f"John Smith of London {n}"] for n in range(plain_rows))]
-    path, options = save(as_csv(rows).encode(encoding)), ReadOptions()
-    try:
-        read_table(path)
-    except ChoiceNeeded as asked:
-        options = options.choosing(next(choice for choice in asked.choices if word in choice.label))
-    assert as_rows(read_table(path, options).cells) == rows
 
 
 @pytest.mark.parametrize(
@@ -183,6 +146,27 @@ def test_workbook_cells_keep_their_meaning(workbook):
     assert table.values.rows() == [("1990-02-01", "1.234", "true"), ("2001-03-04 05:06:00", "0.000025", "false")]
 
 
+def test_numbers_are_compared_with_the_zeros_that_a_workbook_shows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("B2", ["id", "where", "ssn", "price"])
+        for row, numbers in enumerate([(7, 2134, 1234567, 5), (8, 501, 12345678, 6)], start=2):
+            for column, form in enumerate(["000", "00000", "000\\-00\\-0000", "00.00"]):
+                sheet.write(row, column + 1, numbers[column], book.add_format({"num_format": form}))
+    table = read_table(tmp_path / "book.xlsx")
+    assert table.values.rows() == [("02134", "001234567", "5"), ("00501", "012345678", "6")]
+    assert (table.cells["where"][0], table.ids.to_list()) == ("02134", ["7", "8"])
+
+
+def test_an_old_workbook_opens_though_it_holds_a_zipped_theme(save):
+    theme = io.BytesIO()
+    with zipfile.ZipFile(theme, "w") as archive:
+        archive.writestr("theme/theme1.xml", "<theme/>")
+    content = (ROOT / "tests/fixtures/towns.xls").read_bytes() + theme.getvalue().ljust(512, b"\0")
+    assert zipfile.is_zipfile(path := save(content, "towns.xls"))
+    assert as_rows(read_cells(path)) == [["id", "town"], ["1", "Rome"], ["2", "Oslo"]]
+
+
 def test_several_sheets_need_a_choice(workbook):
     path = workbook(North=ROWS, **{"South side": CHINESE})
     with pytest.raises(ChoiceNeeded, match="several sheets") as asked:
@@ -221,6 +205,8 @@ def test_parquet_file_and_partitioned_folder(tmp_path):
         ("id,name\n1,Ann\n2,Smith, John\n3,Bob\n", "line 3 has more cells"),
         ("id,name\n" + "1,Ann\n" * 200 + "2,a,,b\n", "line 202 has more cells"),
         ('{"id": 1}\n{"id": \n', "line 2 is not valid JSON"),
+        ('{"id": 1}\n{"id": 2, "name": "An', "seems cut off"),
+        ('[{"id": 1},\n{"id": 2}', "seems cut off"),
         ('{"a":' * 5000, "endlessly nested"),
         ("<!DOCTYPE html><p>Sign in</p>", "web page"),
         (b"PK\x03\x04 cut short", "damaged"),

@@ -42,6 +42,49 @@ def test_placeholders_are_missing_but_names_and_codes_are_not(header, cells, val
 def test_postcodes_get_their_leading_zero_back():
     assert cleaned(["1067", "80331", "20095"], "PLZ") == ["01067", "80331", "20095"]
     assert cleaned(["1067", "8001"], "PLZ") == ["1067", "8001"]
+    assert cleaned(["601", "2134", *["10001"] * 4], "billing zip")[:2] == ["00601", "02134"]
+    assert cleaned(["2134", "02134", "10001"], "zip") == ["02134", "02134", "10001"]
+    assert cleaned(["8001", "01067", "80331"], "PLZ") == ["8001", "01067", "80331"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "values"),
+    [
+        ("ean", ["4.00638E+12", "4006381333931", "4,00638E+12"], [None, "4006381333931", None]),
+        ("Artikel", ["4.00638E+12", "4E+12", "A-17"], [None, None, "A-17"]),
+        ("phone", ["4.92E+09", "4915112345"], [None, "4915112345"]),
+        ("barcode", ["4006380000000", "5012350000000", "4006381333931"], [None, None, "4006381333931"]),
+        ("account", ["100000000000", "100000000001", "100000000002"], ["100000000000", "100000000001", "100000000002"]),
+        ("ean", ["4.006381333931E+12"], ["4006381333931"]),
+        ("revenue", ["2.14332E+13", "900"], ["21433200000000", "900"]),
+        ("postcode", ["1e+05", "100001"], ["100000", "100001"]),
+    ],
+)
+def test_codes_that_a_spreadsheet_rounded_are_named_and_count_as_empty(header, cells, values):
+    table = make_table("t.csv", pl.DataFrame({"id": range(len(cells)), header: cells, "other": "text"}))
+    assert table.values[header].to_list() == values
+    assert [f"“{header}”, such as “{cells[0]}”" in warning for warning in table.warnings] == [True] * (None in values)
+
+
+def test_ids_that_rounding_made_alike_are_refused_with_the_cause():
+    with pytest.raises(ChoiceNeeded, match="spreadsheet has rounded ids"):
+        make_table("t.csv", pl.DataFrame({"id": ["4.00638E+12"] * 2, "name": ["Kettle", "Mixer"]}))
+
+
+@pytest.mark.parametrize(
+    ("name", "misread_as"),
+    [
+        ("Jürgen Müller", "cp1252"),
+        ("L'Oréal à Paris", "latin-1"),
+        ("Małgorzata Wójcik", "cp1250"),
+        ("Ольга Кузнецова", "cp1251"),
+        ("Françoise", "mac-roman"),
+        ("東京都", "latin-1"),
+    ],
+)
+def test_text_that_another_system_garbled_is_mended(name, misread_as):
+    sound = ["SÃO PAULO", "IRMÃ MARIA", "Conceição", "Åsa Ängström", "Сергей"]
+    assert cleaned([name.encode().decode(misread_as), *sound]) == [name, *sound]
 
 
 def test_null_in_every_column_is_a_placeholder():
@@ -93,6 +136,8 @@ def test_a_date_is_the_same_however_it_is_written(days, form):
         ("x", ["1. März 1999", "2nd of May 2001", "2020年3月4日"], ["1999-03-01", "2001-05-02", "2020-03-04"]),
         ("dob", ["25/12/45", "01/02/03", "31/02/99"], ["1945-12-25", "2003-02-01", "31/02/99"]),
         ("x", ["1/31/2024 12:05 AM", "2024-01-31T00:00:00Z"], ["2024-01-31 00:05:00", "2024-01-31"]),
+        ("x", ["3 août 2020", "3 aout 2020", "3. Mrz 2020"], ["2020-08-03", "2020-08-03", "2020-03-03"]),
+        ("x", ["3 października 2020", "3 Şubat 2020"], ["2020-10-03", "2020-02-03"]),
         ("x", ["01.02.2024"], ["2024-02-01"]),
         ("order date", ["45322", "45322.5"], ["2024-01-31", "2024-01-31 12:00:00"]),
         ("postcode", ["45322", "45323"], ["45322", "45323"]),

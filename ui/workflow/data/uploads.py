@@ -53,7 +53,7 @@ _UPLOAD = TypeAdapter(Upload)
 
 @lru_cache(maxsize=6)
 def _read(path: Path, options: ReadOptions, name: str) -> Table:
-    return read_table(path, options, name)
+    return read_table(path, options, name, accept_damage=True)  # A table that a project already has must open.
 
 
 def keep_file(project: Project, name: str, content: bytes) -> Upload:
@@ -69,7 +69,8 @@ def use_table(project: Project, side: Side, upload: Upload) -> None:
     before = stored_upload(project, side)
     try:
         upload = _with_earlier_id(project, upload, before)
-        upload.read(project)
+        if (damage := upload.read(project).damage) and not (before and before.file == upload.file):
+            raise KatmatchError(damage)
     except KatmatchError as error:
         if not isinstance(error, ChoiceNeeded):
             discard(project, upload)
@@ -118,6 +119,10 @@ def stored_upload(project: Project, side: Side) -> Upload | None:
 def with_id(upload: Upload, column: str | None) -> Upload:
     """None numbers the rows."""
     return replace(upload, options=replace(upload.options, id_column=column, number_rows=column is None))
+
+
+def with_encoding(upload: Upload, encoding: str) -> Upload:
+    return replace(upload, options=replace(upload.options, encoding=encoding))
 
 
 @dataclass(frozen=True)
