@@ -23,7 +23,7 @@ from benchmarks.app_client import Person, finished_job, prepared_sample, running
 from benchmarks.team import label, stored_labels, true_matches
 from store import jobs, versions
 from store.project import Project
-from ui.workflow.data.preparation import cache_file, load_pool
+from ui.workflow.data.preparation import load_prepared
 from ui.workflow.label import answers
 from ui.workflow.rules import drafts
 from ui.workflow.users import User
@@ -56,7 +56,7 @@ def survive(project: Project, other: Project, kills: int, seed: int = 0) -> Coun
         counts["job kills"] += status == "failed"
         _require_whole(project, other)
         assert set(labels) <= stored_labels(project), "An acknowledged label is lost."
-        assert set(comments) <= {one.comment for one in versions.approvals(project)}, "An approval is lost."
+        assert set(comments) <= {one.comment for _, one in versions.approvals(project)}, "An approval is lost."
     with running_server() as (_, port):
         _start_job(port, other)
         assert finished_job(other).status == "done"
@@ -104,7 +104,7 @@ def _require_whole(project: Project, other: Project) -> None:
         with one.reading() as db:
             assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     if workspace := open_workspace(other):  # Its cache is absent or whole.
-        assert len(load_pool(cache_file(other, workspace.setup), workspace.records).pairs)
+        assert len(load_prepared(other, workspace.setup)[1].pairs)
 
 
 def _with_rules(project: Project) -> Project:

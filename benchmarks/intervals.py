@@ -16,20 +16,20 @@ from engine.data.pairs import NO_PAIRS
 from engine.evaluation.check_sample import check_figures, draw_sample, stratify
 from engine.evaluation.scores import Score
 from engine.io.label_files import read_pairs
-from engine.learning.active_sampler import simulate
-from engine.learning.learner import learn_rules, prepare
-from engine.learning.pool import build_pool
+from engine.learning.active_sampler import simulated_labels
+from engine.pipeline import learn, prepare
 from engine.rules.edits import set_question
 from engine.rules.evaluator import decide
 from engine.rules.tree import nodes
 
 
 def run(name: str, runs: int, checks: int) -> list[str]:
-    scorer = prepare(*read_set(name))
+    prepared = prepare(read_set(name))
+    scorer = prepared.scorer
     truth = read_pairs(DATA / name / "matches.csv", scorer.records)
     true = truth.find(scorer.candidates) >= 0
-    pool = build_pool(scorer)
-    learned = learn_rules(pool, simulate(pool, truth, 100))
+    pool = prepared.pool()
+    learned = learn(prepared, pool, simulated_labels(pool, truth, 100))
     path, node = next(item for item in nodes(learned.tree).items() if item[1].question.measure.metric.unit == "share")
     moved = set_question(learned, path, replace(node.question, threshold=round(node.question.threshold + 0.1, 2)))
     versions = [decide(rule_set, scorer) for rule_set in (learned, moved)]

@@ -5,14 +5,13 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.sets import read_set
 from engine.schema.column_pairing import pair_columns
-from engine.schema.tables import read_table
 
 
 def seconds(folder: Path) -> float:
     start = time.perf_counter()
-    right = read_table(folder / "right.csv") if (folder / "right.csv").exists() else None
-    pair_columns(read_table(folder / "left.csv"), right)
+    pair_columns(read_set(str(folder.absolute())))
     return time.perf_counter() - start
 
 

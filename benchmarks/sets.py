@@ -9,7 +9,10 @@ from engine.schema.tables import read_table
 DATA = Path(os.environ.get("KATMATCH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
-def read_set(name: str) -> tuple[Table, Table | None]:
+def table_files(name: str) -> list[Path]:
     """A set by its name, or any folder of left.csv and perhaps right.csv."""
-    right = DATA / name / "right.csv"
-    return read_table(DATA / name / "left.csv"), read_table(right) if right.exists() else None
+    return [path for side in ("left", "right") if (path := DATA / name / f"{side}.csv").exists()]
+
+
+def read_set(name: str) -> tuple[Table, ...]:
+    return tuple(map(read_table, table_files(name)))

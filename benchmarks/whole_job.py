@@ -5,24 +5,20 @@ It makes the calls that `katmatch learn --simulate` and `katmatch apply` make, r
 
 import argparse
 from collections import defaultdict
-from pathlib import Path
 from statistics import mean
 
 import numpy as np
 import polars as pl
 
+from benchmarks.floors import Floors
 from benchmarks.sets import DATA, read_set
 from engine.data.table import Table
-from engine.entities.outcome import Outcome
 from engine.evaluation.scores import score_clusters, score_pairs
 from engine.io.label_files import read_columns, read_pairs
-from engine.learning.active_sampler import simulate
-from engine.learning.learner import LearnOptions, learn_rules, prepare
-from engine.learning.pool import build_pool
-from engine.measures.scorer import Scorer
-from engine.pipeline import scorer_for
+from engine.learning.active_sampler import simulated_labels
+from engine.learning.learner import LearnOptions
+from engine.pipeline import Prepared, learn, prepare, prepare_for, resolve
 from engine.rules.document import RuleSet
-from engine.rules.evaluator import decide
 from engine.schema.tables import make_table
 
 FLOORS = {
@@ -39,10 +35,10 @@ MOVED_FLOORS = {"febrl4": 99.5, "dblp-acm": 97, "abt-buy": 85}
 VARIANTS = {"100 labels": (100, 0.0), "30 labels": (30, 0.0), "5% wrong": (100, 0.05)}
 
 
-def f1(rule_set: RuleSet, scorer: Scorer, truth: pl.DataFrame) -> float:
-    outcome = Outcome(decide(rule_set, scorer), scorer)
-    if scorer.records.linking:
-        return 100 * score_pairs(outcome.matches.frame(scorer.records), truth, one_table=False).f1
+def f1(rule_set: RuleSet, prepared: Prepared, truth: pl.DataFrame) -> float:
+    outcome = resolve(rule_set, prepared)
+    if prepared.records.linking:
+        return 100 * score_pairs(outcome.matches.frame(prepared.records), truth, one_table=False).f1
     return 100 * score_clusters(outcome.cluster_frame, truth).f1
 
 
@@ -51,23 +47,25 @@ def moved_f1(rule_set: RuleSet, tables: tuple[Table, ...], truth: pl.DataFrame, 
     rng = np.random.default_rng(seed)
     left, right = (make_table(table.name, table.cells.filter(rng.random(len(table)) < 0.4)) for table in tables)
     truth = truth.filter(pl.col("left_id").is_in(left.ids.implode()), pl.col("right_id").is_in(right.ids.implode()))
-    return f1(rule_set, scorer_for(rule_set, left, right, Path()), truth)
+    return f1(rule_set, prepare_for(rule_set, [left, right]), truth)
 
 
 def run(name: str, seeds: int, variants: list[str]) -> dict[str, list[float]]:
-    scorer, path = prepare(*read_set(name)), DATA / name / "matches.csv"
-    truth, true_pairs = read_columns(path, ("left_id", "right_id")), read_pairs(path, scorer.records)
+    prepared, path = prepare(read_set(name)), DATA / name / "matches.csv"
+    truth, true_pairs = read_columns(path, ("left_id", "right_id")), read_pairs(path, prepared.records)
     figures: dict[str, list[float]] = defaultdict(list)
     for seed in range(seeds):
-        pool = build_pool(scorer, seed)
+        pool = prepared.pool(seed)
         for variant in variants:
             budget, wrong = VARIANTS[variant]
-            rule_set = learn_rules(pool, simulate(pool, true_pairs, budget, seed, wrong), LearnOptions(seed=seed))
-            figures[variant].append(f1(rule_set, scorer, truth))
+            rule_set = learn(
+                prepared, pool, simulated_labels(pool, true_pairs, budget, seed, wrong), LearnOptions(seed=seed)
+            )
+            figures[variant].append(f1(rule_set, prepared, truth))
             if variant == "100 labels":
                 figures["rules"].append(len(rule_set.rules))
                 if name in MOVED_FLOORS:
-                    figures["moved"].append(moved_f1(rule_set, scorer.records.tables, truth, seed))
+                    figures["moved"].append(moved_f1(rule_set, prepared.records.tables, truth, seed))
     return figures
 
 
@@ -80,13 +78,16 @@ def main() -> None:
     variants = list(VARIANTS)[: 1 if args.quick else None]
     print("| Set | Floor |", " | ".join(variants), "| Moved (floor) | Rules, mean (most) |")
     print("|---" * (len(variants) + 4) + "|")
+    floors = Floors()
     for name in args.sets:
         figures = run(name, args.seeds, variants)
+        floors.at_least(name, mean(figures["100 labels"]), FLOORS.get(name, 0))
         moved = f"{mean(figures['moved']):.1f} ({MOVED_FLOORS[name]})" if name in MOVED_FLOORS else ""
         cells = [name, FLOORS.get(name, ""), *(f"{mean(figures[variant]):.2f}" for variant in variants), moved]
         print(
             "|", " | ".join(map(str, cells)), f"| {mean(figures['rules']):.1f} ({max(figures['rules'])}) |", flush=True
         )
+    floors.exit()
 
 
 if __name__ == "__main__":

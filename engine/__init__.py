@@ -1,16 +1,29 @@
 """Tables in, rules and decisions out.
 
-For notebooks: `learn` and `apply` work on pandas DataFrames, and `save` and `load` on rule-set files.
+`Labeller` and `learn` give a rule set, `run` applies one, and `save` and `load` keep it. See docs/python.md.
 """
 
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import KatmatchError
+from engine.errors import KatmatchError, KatmatchWarning
 
 if TYPE_CHECKING:
-    from engine.api import RuleSet, apply, cluster, learn, load, save
+    from engine.api import Labeller, Result, RuleSet, apply, cluster, decide, learn, load, run, save
 
-__all__ = ["KatmatchError", "RuleSet", "apply", "cluster", "learn", "load", "save"]
+__all__ = [
+    "KatmatchError",
+    "KatmatchWarning",
+    "Labeller",
+    "Result",
+    "RuleSet",
+    "apply",
+    "cluster",
+    "decide",
+    "learn",
+    "load",
+    "run",
+    "save",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,84 +1,229 @@
-"""Learning and applying rules on pandas DataFrames."""
+"""Learning and applying rules from Python. A table is a pandas frame, a Polars frame or a path.
 
+Results are Polars frames if the first table is one, and pandas frames otherwise. Ids come from a column, never from a
+frame's index, and come back as text.
+"""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypedDict, Unpack
 
+import numpy as np
 import pandas as pd
 import polars as pl
 
-from engine.data.headers import unique_names
+from engine import pipeline
+from engine.data.labels import NO_LABELS, Labels
+from engine.data.log import Log
+from engine.data.pairs import NO_PAIRS
+from engine.data.records import Records
 from engine.data.table import ReadOptions, Table
+from engine.entities.exports import pair_table
 from engine.entities.outcome import Outcome
-from engine.io.label_files import parse_labels
+from engine.errors import KatmatchError, KatmatchWarning
+from engine.io.cells import read_cells
+from engine.io.frames import frame_sheet
+from engine.io.label_files import locate_pairs, parse_labels, pick_columns
+from engine.io.layout import Sheet
 from engine.io.writing import write_atomically
-from engine.learning.learner import LearnOptions, learn_rules, prepare
-from engine.learning.pool import build_pool
-from engine.pipeline import scorer_for
-from engine.rules.document import Method, RuleSet
-from engine.rules.evaluator import decide_sparingly
-from engine.rules.files import read_rule_set, to_json
-from engine.schema.tables import make_table
+from engine.learning.active_sampler import next_pair
+from engine.learning.learner import LearnOptions
+from engine.rules.document import Linkage, Method, RuleSet
+from engine.rules.files import find_weights, read_rule_set, require_approval, to_json
+from engine.schema.sources import read_tables, sources
 
-__all__ = ["RuleSet", "apply", "cluster", "learn", "load", "save"]
+__all__ = ["Labeller", "Result", "RuleSet", "apply", "cluster", "decide", "learn", "load", "run", "save"]
+
+Frame = pd.DataFrame | pl.DataFrame
+Tabular = Frame | str | Path
+
+
+class Reading(TypedDict, total=False):
+    """How to read the tables, as on the command line. A list gives each table its own value."""
+
+    id_column: str | list[str] | None
+    number_rows: bool
+    sheet: str | list[str]
+    day_first: bool
+    decimal_comma: bool
+    encoding: str | list[str]
+
+
+class Running(Reading, total=False):
+    folder: str | Path
+    """Where the rules' HIF file is, if they have one."""
+    labels: Tabular
+    """People's answers, which overrule the rules."""
+    strict: bool
+    """Refuse tables that have shifted."""
+    draft: bool
+    """Run rules that were edited after their approval."""
+
+
+class Labeller:
+    """Asks for the pairs that teach the most, records the answers, and learns rules from them."""
+
+    def __init__(
+        self, left: Tabular, right: Tabular | None = None, *, seed: int = 0, **reading: Unpack[Reading]
+    ) -> None:
+        self._like, self._seed = left, seed
+        self._prepared = pipeline.prepare(_tables([left, right], reading))
+        self._pool = self._prepared.pool(seed)
+        self._labels, self._asked = NO_LABELS, NO_PAIRS
+
+    def ask(self, count: int = 1) -> Any:
+        """The next pairs to label: `left_id`, `right_id` and both records' columns. Empty when none are left."""
+        pairs = NO_PAIRS
+        for _ in range(count):
+            pairs += next_pair(self._pool, self._labels, self._asked + pairs, self._seed)
+        return _as(self._like, pair_table(self._prepared.records, pairs))
+
+    def record(self, labels: Tabular) -> None:
+        """Takes `left_id`, `right_id` and `label`. A later answer replaces an earlier one; a blank is unsure."""
+        cells, records = _cells(labels), self._prepared.records
+        new = parse_labels(cells, records, "The labels")
+        listed = locate_pairs(
+            pick_columns(cells, ("left_id", "right_id"), "The labels").drop_nulls(), records, "The labels"
+        )
+        self._labels = self._labels[listed.find(self._labels.pairs) < 0] + new
+        self._asked += listed
+
+    @property
+    def labels(self) -> Any:
+        """The answers so far, as `record` and `learn` take them."""
+        ids = self._prepared.records.id_frame(self._labels.pairs)
+        return _as(self._like, ids.with_columns(label=self._labels.match.astype(np.int8)))
+
+    def learn(
+        self,
+        *,
+        depth: int | None = LearnOptions.depth,
+        method: Method = "guided",
+        precision: float | None = None,
+        linkage: Linkage = "many_to_many",
+        hif: bool = False,
+        folder: str | Path = ".",
+    ) -> RuleSet:
+        """A draft rule set. If it uses HIF, the model's file is written to `folder`."""
+        options = LearnOptions(method, depth, self._seed, precision, linkage=linkage)
+        return pipeline.learn_and_keep(
+            self._prepared, self._pool, self._labels, options, Path(folder) if hif else None, _log()
+        )
 
 
 def learn(
-    left: pd.DataFrame,
-    right: pd.DataFrame | None = None,
+    left: Tabular,
+    right: Tabular | None = None,
     *,
-    labels: pd.DataFrame,
-    id_column: str | None = None,
-    depth: int | None = 3,
-    method: Method = "guided",
+    labels: Tabular,
     seed: int = 0,
+    depth: int | None = LearnOptions.depth,
+    method: Method = "guided",
+    precision: float | None = None,
+    linkage: Linkage = "many_to_many",
+    hif: bool = False,
+    folder: str | Path = ".",
+    **reading: Unpack[Reading],
 ) -> RuleSet:
-    """A draft rule set, from `labels` with the columns left_id, right_id and label.
-
-    Ids come from a column, as in a file. A frame's index is not read.
-    """
-    scorer = prepare(*_tables(left, right, (ReadOptions(id_column),) * 2))
-    known = parse_labels(_cells(labels).cast(pl.String), scorer.records, "The labels")
-    return learn_rules(build_pool(scorer, seed), known, LearnOptions(method, depth, seed))
+    """A draft rule set, from `labels` with the columns left_id, right_id and label."""
+    labeller = Labeller(left, right, seed=seed, **reading)
+    labeller.record(labels)
+    return labeller.learn(depth=depth, method=method, precision=precision, linkage=linkage, hif=hif, folder=folder)
 
 
-def apply(
-    rules: RuleSet, left: pd.DataFrame, right: pd.DataFrame | None = None, *, folder: str | Path = "."
-) -> pd.DataFrame:
-    """The matches, as left_id, right_id and rule, all text. `folder` holds the rules' HIF file, if they have one."""
-    outcome = _outcome(rules, left, right, folder)
-    return outcome.matches.frame(outcome.scorer.records).to_pandas()
+@dataclass(frozen=True)
+class Result:
+    """What one run of a rule set gives. Each frame is made when it is asked for."""
+
+    _outcome: Outcome
+    _like: Tabular
+
+    @property
+    def matches(self) -> Any:
+        """`left_id`, `right_id` and `rule`."""
+        return _as(self._like, self._outcome.matches.frame(self._outcome.records))
+
+    @property
+    def review(self) -> Any:
+        """The same columns, for the pairs that the rules leave to a person."""
+        return _as(self._like, self._outcome.review.frame(self._outcome.records))
+
+    @property
+    def clusters(self) -> Any:
+        """Every record's `table`, `id` and `cluster`."""
+        return _as(self._like, self._outcome.cluster_frame)
 
 
-def cluster(
-    rules: RuleSet, left: pd.DataFrame, right: pd.DataFrame | None = None, *, folder: str | Path = "."
-) -> pd.DataFrame:
-    """Every record's table, id and cluster."""
-    return _outcome(rules, left, right, folder).cluster_frame.to_pandas()
+def run(rules: RuleSet, left: Tabular, right: Tabular | None = None, **options: Unpack[Running]) -> Result:
+    prepared = _prepare(rules, [left, right], options)
+    labels = _overruling(options.get("labels"), prepared.records)
+    return Result(pipeline.apply(rules, prepared, labels, _log(options.get("strict", False))), left)
+
+
+def apply(rules: RuleSet, left: Tabular, right: Tabular | None = None, **options: Unpack[Running]) -> Any:
+    """The matches of `run`."""
+    return run(rules, left, right, **options).matches
+
+
+def cluster(rules: RuleSet, left: Tabular, right: Tabular | None = None, **options: Unpack[Running]) -> Any:
+    """The clusters of `run`."""
+    return run(rules, left, right, **options).clusters
+
+
+def decide(
+    rules: RuleSet, left: Tabular, right: Tabular | None = None, *, pairs: Tabular, **options: Unpack[Running]
+) -> Any:
+    """`left_id`, `right_id`, `rule` and `match` for exactly the listed pairs, each on its own."""
+    if "labels" in options or options.get("strict"):
+        raise KatmatchError("Listed pairs are decided by the rules alone. Leave out the labels and strict.")
+    ids = pick_columns(_cells(pairs), ("left_id", "right_id"), "The pairs")
+    return _as(left, pipeline.decide_listed(rules, _prepare(rules, [left, right], options), ids, "The pairs"))
 
 
 def load(path: str | Path) -> RuleSet:
     return read_rule_set(Path(path))
 
 
-def save(rules: RuleSet, path: str | Path) -> None:
+def save(rules: RuleSet, path: str | Path, *, folder: str | Path | None = None) -> None:
+    """If the rules' HIF file is in another `folder`, name it, and the file is copied beside them."""
+    if rules.hif and folder is not None and not (beside := Path(path).with_name(rules.hif.file)).exists():
+        write_atomically(beside, find_weights(rules.hif, Path(folder)).read_bytes())
     write_atomically(Path(path), to_json(rules).encode())
 
 
-def _outcome(rules: RuleSet, left: pd.DataFrame, right: pd.DataFrame | None, folder: str | Path) -> Outcome:
-    scorer = scorer_for(rules, *_tables(left, right, rules.reading or (ReadOptions(),)), Path(folder))
-    return Outcome(decide_sparingly(rules, scorer), scorer)
+def _prepare(rules: RuleSet, tables: Sequence[Tabular | None], options: Running) -> pipeline.Prepared:
+    if rules.status == "approved" and not options.get("draft"):
+        require_approval(rules, "The rule set")
+    reading = {name: value for name, value in options.items() if name not in ("folder", "labels", "strict", "draft")}
+    return pipeline.prepare_for(rules, _tables(tables, reading, rules.reading), Path(options.get("folder", ".")))
+
+
+def _overruling(labels: Tabular | None, records: Records) -> Labels:
+    return NO_LABELS if labels is None else parse_labels(_cells(labels), records, "The labels")
+
+
+def _log(strict: bool = False) -> Log:
+    return Log(warn=lambda note: warnings.warn(note, KatmatchWarning, stacklevel=2), strict=strict)
 
 
 def _tables(
-    left: pd.DataFrame, right: pd.DataFrame | None, options: tuple[ReadOptions, ...]
-) -> tuple[Table, Table | None]:
-    other = None if right is None else make_table("the right table", _cells(right), options[-1])
-    return make_table("the left table", _cells(left), options[0]), other
+    tables: Sequence[Tabular | None], reading: Mapping[str, Any], stored: Sequence[ReadOptions] = ()
+) -> tuple[Table, ...]:
+    if unknown := set(reading) - set(Reading.__annotations__):
+        raise TypeError(f"There is no option called {min(unknown)!r}.")
+    return read_tables(sources([_content(table) for table in tables if table is not None], reading, stored), _log())
 
 
-def _cells(frame: pd.DataFrame) -> pl.DataFrame:
-    """Numbers stay numbers, so that 1.234 is not ambiguous. All else becomes text."""
-    columns = []
-    for name, (_, column) in zip(unique_names(map(str, frame.columns)), frame.convert_dtypes().items(), strict=True):
-        numeric = pd.api.types.is_numeric_dtype(column)
-        columns.append(pl.from_pandas(column if numeric else column.astype("string").replace("", None)).alias(name))
-    return pl.DataFrame(columns)
+def _cells(table: Tabular) -> pl.DataFrame:
+    content = _content(table)
+    return read_cells(content) if isinstance(content, Path) else content.cells
+
+
+def _content(table: Tabular) -> Path | Sheet:
+    return Path(table) if isinstance(table, str | Path) else frame_sheet(table)
+
+
+def _as(like: Tabular, frame: pl.DataFrame) -> Frame:
+    return frame if isinstance(like, pl.DataFrame) else frame.to_pandas()

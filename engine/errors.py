@@ -24,6 +24,18 @@ class ChoiceNeeded(KatmatchError):
         self.choices = choices
 
 
+class NotApproved(KatmatchError):
+    """The rules are a draft, or were edited after their approval."""
+
+
+class Shifted(KatmatchError):
+    """A strict run met tables that are unlike those of the rules."""
+
+
+class KatmatchWarning(UserWarning):
+    """A note on a run that a command would print."""
+
+
 def quoted(texts: list[str], most: int = 12) -> str:
     """Users' names or values, listed in a message of bounded length."""
     shown = ", ".join(f"“{text[:60]}{'…' * (len(text) > 60)}”" for text in texts[:most])

@@ -106,11 +106,13 @@ def add_approval(project: Project, seen: int, approval: Approval) -> None:
         _add_approvals(db, seen, [approval])
 
 
-def approvals(project: Project) -> list[Approval]:
-    """Oldest first."""
+def approvals(project: Project) -> list[tuple[int, Approval]]:
+    """Oldest first, each with the version that was judged."""
     with project.reading() as db:
-        rows = db.query('SELECT author AS "by", at, comment, rule, decision, digest FROM approvals ORDER BY id')
-        return [Approval(**row) for row in rows]
+        rows = db.query(
+            'SELECT version, author AS "by", at, comment, rule, decision, digest FROM approvals ORDER BY id'
+        )
+        return [(row.pop("version"), Approval(**row)) for row in rows]
 
 
 def _add_approvals(db: Database, version: int, approvals: Sequence[Approval]) -> None:

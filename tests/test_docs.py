@@ -39,10 +39,11 @@ def test_the_commands_run(folder):
 def test_the_python_example_runs(folder):
     python = Path(COMMAND[0]).with_name("python")
     done = subprocess.run(
-        [python, "-c", *blocks("command-line.md", "python")], cwd=folder, capture_output=True, text=True
+        [python, "-c", *["\n".join(blocks("python.md", "python"))]], cwd=folder, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     assert "Match if" in done.stdout
+    assert float(done.stdout.split()[-1]) > 0.95
 
 
 def test_the_example_rule_set_is_valid_and_worded_as_we_would():
@@ -63,7 +64,7 @@ def commands(group):
 @pytest.mark.parametrize("command", [*commands(typer.main.get_command(app))], ids=lambda command: command.name)
 def test_every_command_has_an_example_and_every_option_is_documented(command):
     assert "katmatch " in command.help
-    manual = "".join(PAGES.values())
+    manual = set(re.findall(r"--[a-z][a-z-]*", "".join(PAGES.values())))
     options = [[*one.opts, *one.secondary_opts] for one in command.params if one.opts[0].startswith("--")]
     assert [names for names in options if not any(name in manual for name in names)] == []
 

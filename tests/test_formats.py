@@ -14,6 +14,7 @@ from ui.workflow.data import uploads
 from ui.workflow.data.preparation import prepare_project
 from ui.workflow.label.book import label_book
 from ui.workflow.projects import lifecycle
+from ui.workflow.rules.drafts import standing
 from ui.workflow.workspace import open_workspace
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -29,6 +30,7 @@ def test_a_saved_project_and_its_archive_open(number, home):
         assert (len(label_book(workspace).training), label_book(workspace).stale) == (20, [])
         assert rule_set == read_rule_set(FIXTURES / f"rules-{number}.json")
         assert workspace.suits(rule_set)
+        assert set(standing(project, rule_set)) == {rule.id for rule in rule_set.rules}
 
 
 def test_a_saved_rule_set_is_still_approved_and_still_matches(number, home, tmp_path):

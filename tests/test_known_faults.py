@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 from engine.data.pairs import Pairs
 from engine.entities.clusters import find_clusters
 from engine.errors import ChoiceNeeded, KatmatchError
-from engine.learning.learner import prepare
 from engine.measures.catalogue import offered_measures
+from engine.pipeline import prepare
 from engine.rules.files import read_rule_set, to_json
 from engine.schema.tables import make_table
 from store import versions
@@ -69,7 +69,7 @@ LATIN = made_up_names("abcdefghiklmnoprstu")
 
 def test_two_empty_values_neither_agree_nor_divide_by_zero():
     columns = {"note": ["", " ", "N/A", None, "red", "red"], "price": [None, "", "-", None, "0", "0"]}
-    scorer = prepare(table(name=["Ann Lee"] * 6, **columns), None)
+    scorer = prepare([table(name=["Ann Lee"] * 6, **columns)]).scorer
     measures = [one for one in offered_measures(scorer.records) if one.attribute in columns and not one.lead]
     empty = np.flatnonzero(scorer.records.rows < 4)
     with np.errstate(all="raise"):
@@ -109,7 +109,7 @@ def test_one_very_common_value_keeps_the_work_linear(count):
     names = ["John Smith"] * (count // 2) + [f"John Smith {n:x}q" for n in range(count // 2)]
     people = table(name=names, city=["London"] * count)
     tracemalloc.start()
-    candidates = prepare(people, None).candidates
+    candidates = prepare([people]).candidates
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert count // 2 <= len(candidates) <= 61 * count
@@ -147,9 +147,9 @@ def test_any_script_works(letters):
 
 
 def test_a_chain_of_weak_links_does_not_become_one_cluster():
-    records = prepare(table(name=made_up_names("abcdefgh", 2000)), None).records
+    records = prepare([table(name=made_up_names("abcdefgh", 2000))]).records
     chain = Pairs.of(np.arange(1999), np.arange(1, 2000))
-    assert np.bincount(find_clusters(records, chain, np.full(1999, 0.5))).max() < 10
+    assert np.bincount(find_clusters(records, chain, np.full(1999, 0.5), 0.25)).max() < 10
 
 
 def test_the_largest_and_the_weakest_clusters_are_shown_first(workspace, desk):
@@ -173,7 +173,7 @@ def test_two_identical_runs_give_the_same_bytes(tmp_path, monkeypatch):
 
 def test_a_rule_set_from_a_newer_version_is_refused_untouched(tmp_path):
     """`test_formats.py` shows that files from older versions still work."""
-    content = json.dumps(json.loads((ROOT / "tests/fixtures/rules-1.json").read_text()) | {"version": 2})
+    content = json.dumps(json.loads((ROOT / "tests/fixtures/rules-1.json").read_text()) | {"version": 3})
     (tmp_path / "rules.json").write_text(content)
     with pytest.raises(KatmatchError, match="newer Katmatch"):
         run("apply", "rules.json", *PRODUCTS, "--draft", "--out", "found.csv")
@@ -185,7 +185,7 @@ def test_labelling_ends_politely_and_undoes():
     while len(pair := answers.pair_to_label(workspace, EXPERT)):
         answers.answer(workspace, EXPERT, pair, "match")
         asked += pair.keys.tolist()
-    assert sorted(asked) == workspace.scorer.candidates.keys.tolist()
+    assert sorted(asked) == workspace.candidates.keys.tolist()
     assert answers.undo(workspace, EXPERT) == 1
     assert answers.pair_to_label(workspace, EXPERT).keys.tolist() == asked[-1:]
 
@@ -201,7 +201,7 @@ def test_imported_labels_train_and_win(workspace, tmp_path):
         run("learn", *PRODUCTS, "--labels", "labels.csv", "--out", "rules.json")
 
     everything = Pairs.of(np.zeros(700, int), np.arange(600, 1300))
-    far = workspace.records.id_frame(everything[workspace.scorer.candidates.find(everything) < 0][:1]).row(0)
+    far = workspace.records.id_frame(everything[workspace.candidates.find(everything) < 0][:1]).row(0)
     denied = min(true_pairs(SAMPLES / "products") - set(labels.drop("label").rows()))
     more = pl.DataFrame([(*far, "yes"), (*denied, "no")], labels.schema, orient="row")
     pl.concat([labels, more]).write_csv("labels.csv")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from engine.errors import ChoiceNeeded, KatmatchError
+from engine.errors import ChoiceNeeded, KatmatchError, NotApproved, Shifted
 from ui.commands import apply, evaluate, inspect, kaer, learn, rules, serve
 from ui.commands.reading import flags_for
 
@@ -36,6 +36,18 @@ def katmatch(
         serve.serve(host, port)
 
 
+def _way_out(error: KatmatchError) -> str:
+    """What the command line adds to an error of the engine, which knows no flags."""
+    match error:
+        case ChoiceNeeded():
+            return flags_for(error)
+        case NotApproved():
+            return "Or add --draft to run it as it is."
+        case Shifted():
+            return "Because of --strict, nothing was written."
+    return ""
+
+
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The engine spreads its own batches over the cores.
     os.environ.setdefault("POLARS_THP", "1")  # Large pages: small ones cost a tenth of the time on large tables.
@@ -43,7 +55,7 @@ def main() -> None:
     try:
         app()
     except KatmatchError as error:
-        print(f"Error: {error}", *([flags_for(error)] if isinstance(error, ChoiceNeeded) else []), file=sys.stderr)
+        print(f"Error: {error} {_way_out(error)}".rstrip(), file=sys.stderr)
         sys.exit(2)
     finally:
         gc.freeze()  # Spares a last collection at exit.

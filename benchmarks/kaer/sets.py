@@ -35,7 +35,7 @@ class DataSet:
     @cached_property
     def records(self) -> Records:
         left, right = (read_table(DATA / self.name / f"{side}.csv") for side in ("left", "right"))
-        return line_up(left, right, pair_columns(left, right))
+        return line_up([left, right], pair_columns([left, right]))
 
     @cached_property
     def pool(self) -> Pool:

@@ -8,16 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.floors import Floors
 from benchmarks.paper import figure, published
 from benchmarks.paper.methods import METHODS
-from benchmarks.paper.protocol import SETS, Task
+from benchmarks.paper.protocol import PAPER_FLOORS, SETS, Task
 from benchmarks.paper.synonyms import write_synonyms
 from benchmarks.paper.whole_job import whole_job_f1
 from benchmarks.sets import DATA
 from benchmarks.whole_job import FLOORS
-from engine.hif import Settings, embedder
-from engine.learning.learner import LearnOptions, learn_rules
-from engine.measures.scorer import Scorer
+from engine.hif import Settings
+from engine.learning.learner import LearnOptions
+from engine.pipeline import learn
 from engine.rules.evaluator import decide
 
 PARTS = ("table4", "table3", "table5", "figure3", "whole-job")
@@ -37,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if set(options.parts) - set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
     parts, methods = (["table3"], ["Default"]) if options.quick else (options.parts or PARTS, options.methods)
+    floors = Floors()
     with tempfile.TemporaryDirectory() as scratch:
         models = options.models or Path(scratch)
         tasks = [Task(DATA / name, models) for name in SETS if name in (options.sets or SETS)]
@@ -44,8 +46,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
             rows = zip(published.TABLE_4, zip(*map(_seconds, tasks), strict=True), strict=True)
             _print("Table 4: seconds", tasks, rows, published.TABLE_4)
         if "table3" in parts:
-            scores = ((name, _scores(name, tasks, None, options.draws)) for name in methods or METHODS)
-            _print("Table 3: F1 with few labels", tasks, scores, published.TABLE_3)
+            table = {name: _scores(name, tasks, None, options.draws) for name in methods or METHODS}
+            _print("Table 3: F1 with few labels", tasks, table.items(), published.TABLE_3)
+            for task, score in zip(tasks, table.get("Default", ()), strict=False):
+                floors.at_least(task.folder.name, score, PAPER_FLOORS[task.folder.name])
         if "table5" in parts:
             names = methods or (*DEFAULTS, *published.TABLE_5)
             scores = ((name, _scores(name, tasks, 0.6, options.draws)) for name in names)
@@ -59,6 +63,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             seeds = min(options.draws, 5)
             scores = ((name, [whole_job_f1(name, task, seeds) for task in tasks]) for name in methods or DEFAULTS)
             _print("The whole job: F1 with 100 labels", tasks, scores, {})
+    floors.exit()
 
 
 def _scores(method: str, tasks: Sequence[Task], share: float | None, draws: int) -> list[float]:
@@ -69,10 +74,9 @@ def _seconds(task: Task) -> tuple[float, float]:
     """Scoring covers embedding the test pairs' records and deciding the pairs, by a HIF-ALONE tree."""
     training = task.train("default", Settings())
     labels, test = next(task.draws(SETS[task.folder.name], 1))
-    rule_set = learn_rules(METHODS["HIF-ALONE"].pool(task), labels, LearnOptions(method="id3"))
+    rule_set = learn(*METHODS["HIF-ALONE"].set_up(task), labels, LearnOptions(method="id3"))
     start = time.perf_counter()
-    records = task.records.with_embedder(embedder(task.hif("default", Settings()), task.records))
-    decide(rule_set, Scorer(records, task.scorer.candidates), test.pairs)
+    decide(rule_set, task.prepared.with_hif(task.hif("default", Settings())).scorer, test.pairs)
     return training, time.perf_counter() - start
 
 

@@ -14,13 +14,13 @@ from engine.data.labels import Labels
 from engine.data.pairs import Pairs
 from engine.data.records import Records
 from engine.hif import Settings, embedder
-from engine.learning.learner import LearnOptions, learn_rules
-from engine.learning.pool import Pool, build_pool
+from engine.learning.learner import LearnOptions
+from engine.learning.pool import Pool
 from engine.measures.catalogue import METRICS, Measure, offered_measures, table_one_measures
-from engine.measures.scorer import Scorer
+from engine.pipeline import Prepared, learn
 from engine.rules.evaluator import decide
 
-Classifier = Callable[[Pool, Labels, Pairs, int], Bools]
+Classifier = Callable[[Prepared, Pool, Labels, Pairs, int], Bools]
 
 
 @dataclass(frozen=True)
@@ -29,28 +29,31 @@ class Method:
     embedding: Callable[[Task], Embedder] | None
     classify: Classifier
 
-    def pool(self, task: Task) -> Pool:
+    def set_up(self, task: Task) -> tuple[Prepared, Pool]:
         if (key := (self.measures, self.embedding)) not in task.pools:
-            scorer = task.scorer
-            if self.embedding:
-                scorer = Scorer(task.records.with_embedder(self.embedding(task)), scorer.candidates)
-            task.pools[key] = build_pool(scorer, measures=self.measures(scorer.records))
+            prepared = task.prepared.with_embedder(self.embedding(task)) if self.embedding else task.prepared
+            task.pools[key] = prepared, prepared.pool(measures=self.measures(prepared.records))
         return task.pools[key]
 
     def scores(self, task: Task, share: float, draws: int) -> list[float]:
-        pool, splits = self.pool(task), enumerate(task.draws(share, draws))
-        return [f1(self.classify(pool, training, test.pairs, seed), test.match) for seed, (training, test) in splits]
+        splits = enumerate(task.draws(share, draws))
+        return [
+            f1(self.classify(*self.set_up(task), training, test.pairs, seed), test.match)
+            for seed, (training, test) in splits
+        ]
 
 
 def _tree(**options: Any) -> Classifier:
-    def classify(pool: Pool, training: Labels, test: Pairs, seed: int) -> Bools:
-        return decide(learn_rules(pool, training, LearnOptions(seed=seed, **options)), pool.scorer, test).where("match")
+    def classify(prepared: Prepared, pool: Pool, training: Labels, test: Pairs, seed: int) -> Bools:
+        return decide(learn(prepared, pool, training, LearnOptions(seed=seed, **options)), prepared.scorer, test).where(
+            "match"
+        )
 
     return classify
 
 
 def _linear(model: Callable[[], Any]) -> Classifier:
-    def classify(pool: Pool, training: Labels, test: Pairs, seed: int) -> Bools:
+    def classify(prepared: Prepared, pool: Pool, training: Labels, test: Pairs, seed: int) -> Bools:
         known, unknown = (pool.standardised(pool.values_of(pairs)).T for pairs in (training.pairs, test))
         predicted: Bools = model().fit(known, training.match).predict(unknown)
         return predicted

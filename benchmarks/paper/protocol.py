@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from benchmarks.sets import read_set
-from engine.blocking.candidates import find_candidates, settings_for
 from engine.cleaning.records import line_up
 from engine.data.arrays import Bools
 from engine.data.labels import Labels
@@ -19,7 +18,7 @@ from engine.data.table import Table
 from engine.hif import Hif, Settings, hif_bytes, load_hif, train_hif
 from engine.io.label_files import read_columns
 from engine.learning.pool import Pool
-from engine.measures.scorer import Scorer
+from engine.pipeline import Prepared, search
 from engine.schema.column_pairing import pair_columns
 
 SETS = {
@@ -32,6 +31,8 @@ SETS = {
 }
 """Each with the share of its pairs that the paper trains on."""
 
+PAPER_FLOORS = dict(zip(SETS, (96, 97.5, 90, 89, 97.5, 88.5), strict=True))
+
 
 @dataclass(frozen=True, eq=False)
 class Task:
@@ -40,20 +41,18 @@ class Task:
     """Where trained HIF models are kept, so that each is trained once."""
     dropped: float = 0
     """The share of values that are emptied at random."""
-    pools: dict[object, Pool] = field(default_factory=dict)
+    pools: dict[object, tuple[Prepared, Pool]] = field(default_factory=dict)
 
     @cached_property
     def records(self) -> Records:
         rng = np.random.default_rng(0)
-        left, right = read_set(str(self.folder))
-        attributes = pair_columns(left, right)
-        if self.dropped and right:
-            left, right = _thinned(left, self.dropped, rng), _thinned(right, self.dropped, rng)
-        return line_up(left, right, attributes)
+        tables = read_set(str(self.folder))
+        thinned = [_thinned(table, self.dropped, rng) for table in tables] if self.dropped else tables
+        return line_up(thinned, pair_columns(tables))
 
     @cached_property
-    def scorer(self) -> Scorer:
-        return Scorer(self.records, find_candidates(self.records, settings_for(self.records)))
+    def prepared(self) -> Prepared:
+        return search(self.records)
 
     @cached_property
     def published(self) -> Labels:

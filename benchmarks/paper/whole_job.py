@@ -6,12 +6,15 @@ from benchmarks.paper.methods import METHODS
 from benchmarks.paper.protocol import Task
 from benchmarks.whole_job import f1
 from engine.io.label_files import read_columns, read_pairs
-from engine.learning.active_sampler import simulate
-from engine.learning.learner import LearnOptions, learn_rules
+from engine.learning.active_sampler import simulated_labels
+from engine.learning.learner import LearnOptions
+from engine.pipeline import learn
 
 
 def whole_job_f1(method: str, task: Task, seeds: int) -> float:
-    pool, path = METHODS[method].pool(task), task.folder / "matches.csv"
+    (prepared, pool), path = METHODS[method].set_up(task), task.folder / "matches.csv"
     truth, true_pairs = read_columns(path, ("left_id", "right_id")), read_pairs(path, task.records)
-    rule_sets = [learn_rules(pool, simulate(pool, true_pairs, 100, s), LearnOptions(seed=s)) for s in range(seeds)]
-    return mean(f1(rule_set, pool.scorer, truth) for rule_set in rule_sets)
+    rule_sets = [
+        learn(prepared, pool, simulated_labels(pool, true_pairs, 100, s), LearnOptions(seed=s)) for s in range(seeds)
+    ]
+    return mean(f1(rule_set, prepared, truth) for rule_set in rule_sets)

@@ -30,7 +30,6 @@ def main() -> None:
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     with TemporaryDirectory() as work:
         for part in args.parts:
-            os.environ["XDG_CACHE_HOME"] = str(Path(work, "cache", part))  # No part finds an earlier one's candidates.
             if part == "cluster":
                 from benchmarks.speed.on_cluster import on_cluster
 

@@ -20,11 +20,10 @@ def first_pair(folder: str) -> None:
     from benchmarks.sets import read_set
     from engine.data.labels import NO_LABELS
     from engine.learning.active_sampler import next_pair
-    from engine.learning.learner import prepare
-    from engine.learning.pool import build_pool
+    from engine.pipeline import prepare
 
-    scorer = prepare(*read_set(folder))
-    print(scorer.records.id_frame(next_pair(build_pool(scorer), NO_LABELS)).row(0))
+    prepared = prepare(read_set(folder))
+    print(prepared.records.id_frame(next_pair(prepared.pool(), NO_LABELS)).row(0))
 
 
 def measures(folder: str, *features: str) -> None:
@@ -38,12 +37,12 @@ def measures(folder: str, *features: str) -> None:
 
     wanted = [Measure(METRICS[_MAGELLAN[kind]], column) for column, _, kind in (one.split("_", 2) for one in features)]
     tables = read_set(folder)
-    attributes = pair_columns(*tables)
-    pairs = read_pairs(DATA / folder / "pairs.csv", line_up(*tables, attributes))
+    attributes = pair_columns(tables)
+    pairs = read_pairs(DATA / folder / "pairs.csv", line_up(tables, attributes))
 
     def seconds() -> float:
         start = time.perf_counter()
-        compare(line_up(*tables, attributes), wanted, pairs)
+        compare(line_up(tables, attributes), wanted, pairs)
         return time.perf_counter() - start
 
     print(len(pairs) / median(seconds() for _ in range(5)))

@@ -53,6 +53,20 @@ def find_candidates(records: Records, settings: CandidateSettings) -> Pairs:
     return Pairs.joined(found).unique()
 
 
+def lonely(candidates: Pairs, count: int) -> Ints:
+    """Those of `count` records that have no candidate."""
+    paired = np.zeros(count, bool)
+    paired[candidates.a] = paired[candidates.b] = True
+    return np.flatnonzero(~paired)
+
+
+def summary(records: int, candidates: int, lonely: int) -> str:
+    if not candidates:
+        return "There are no candidate pairs: no two records share a word or a group of letters."
+    alone = f" Records that resemble no other, and so have none: {lonely:,}." if lonely else ""
+    return f"{records:,} records give {candidates:,} candidate pairs.{alone}"
+
+
 def both_ways(everyone: Side, spans: Spans, reach: Reach) -> Pairs:
     if spans[0] == spans[1]:
         return nearest(everyone, everyone, reach)

@@ -11,15 +11,14 @@ from engine.data.table import Table
 from engine.schema.attribute_values import attribute_values
 
 
-def line_up(left: Table, right: Table | None, attributes: Sequence[Attribute]) -> Records:
+def line_up(tables: Sequence[Table], attributes: Sequence[Attribute]) -> Records:
     """The records of these tables, with each attribute's text."""
-    tables = (left, right) if right else (left,)
 
     def sorted_side(side: int) -> pl.DataFrame:
         return in_order(side_values(tables[side], side, attributes).with_row_index("row"))
 
     both = pl.concat(in_parallel(sorted_side, range(len(tables))), rechunk=True)
-    return Records(tables, tuple(attributes), tuple(both.drop("row").iter_columns()), both["row"].to_numpy())
+    return Records(tuple(tables), tuple(attributes), tuple(both.drop("row").iter_columns()), both["row"].to_numpy())
 
 
 def in_order(records: pl.DataFrame) -> pl.DataFrame:

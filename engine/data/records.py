@@ -79,6 +79,10 @@ class Records:
                 )
         return Pairs.of(*found)
 
+    def random_pairs(self, count: int, rng: np.random.Generator) -> Pairs:
+        a, b = (rng.integers(span.start, span.stop, count) for span in self.spans)
+        return Pairs.of(a, b)[a != b]
+
     def in_file_order(self, pairs: Pairs) -> tuple[Ints, Ints]:
         return in_file_order(pairs, self.rows, self.linking)
 

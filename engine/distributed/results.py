@@ -39,7 +39,9 @@ class Results:
         job = self.job
         named = pl.concat(job.shelf.get("records", [part]).select("id", "row") for part in job.parts)
         roster = _Roster(job.left_count, job.linking, named["row"].to_numpy(), named["id"])
-        return cluster_frame(roster, find_clusters(roster, *_links(self._all_matches.sort("key"))))
+        return cluster_frame(
+            roster, find_clusters(roster, *_links(self._all_matches.sort("key")), job.rule_set.clusters.support)
+        )
 
     @once
     def _all_matches(self) -> pl.DataFrame:

@@ -8,7 +8,6 @@ import polars as pl
 from engine.data.arrays import Floats, Ints
 from engine.data.pairs import NO_PAIRS, Pairs
 
-ENOUGH = 0.25
 REACH = 30
 """A record has a bounded number of candidates, so it is not expected to match more of a cluster than this."""
 
@@ -28,7 +27,12 @@ class Roster(Protocol):
 
 
 def find_clusters(
-    records: Roster, matches: Pairs, strengths: Floats, apart: Pairs = NO_PAIRS, together: Pairs = NO_PAIRS
+    records: Roster,
+    matches: Pairs,
+    strengths: Floats,
+    support: float,
+    apart: Pairs = NO_PAIRS,
+    together: Pairs = NO_PAIRS,
 ) -> Ints:
     """Each record's cluster, named by its first member. Nothing merges across `apart`; `together` merges first.
 
@@ -46,7 +50,7 @@ def find_clusters(
             possible = lefts[a] * (sizes[b] - lefts[b]) + (sizes[a] - lefts[a]) * lefts[b]
         possible = np.minimum(possible, REACH * np.minimum(sizes[a], sizes[b]))
         barred = Pairs.of(cluster[apart.a], cluster[apart.b]).find(links) >= 0
-        ready = np.flatnonzero(((totals[0] > ENOUGH * possible) | (totals[2] > 0)) & ~barred)
+        ready = np.flatnonzero(((totals[0] > support * possible) | (totals[2] > 0)) & ~barred)
         if not len(ready):
             break
         merging = _mutual_best(links[ready], (totals[1] / possible + totals[2] * 1e6)[ready], len(cluster))

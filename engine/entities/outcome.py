@@ -8,6 +8,7 @@ import polars as pl
 from engine.data.arrays import Floats, Ints
 from engine.data.batches import once
 from engine.data.labels import NO_LABELS, Labels
+from engine.data.records import Records
 from engine.entities.clusters import cluster_frame, find_clusters
 from engine.entities.matches import Matches, final_matches, strength
 from engine.measures.scorer import Scorer
@@ -19,6 +20,10 @@ class Outcome:
     decisions: Decisions
     scorer: Scorer
     labels: Labels = NO_LABELS
+
+    @property
+    def records(self) -> Records:
+        return self.scorer.records
 
     @once
     def matches(self) -> Matches:
@@ -38,7 +43,14 @@ class Outcome:
     @once
     def clusters(self) -> Ints:
         apart, together = self.labels.pairs[~self.labels.match], self.labels.pairs[self.labels.match]
-        return find_clusters(self.scorer.records, self.matches.pairs, self.strengths, apart, together)
+        return find_clusters(
+            self.scorer.records,
+            self.matches.pairs,
+            self.strengths,
+            self.decisions.rule_set.clusters.support,
+            apart,
+            together,
+        )
 
     @once
     def cluster_frame(self) -> pl.DataFrame:

@@ -17,10 +17,8 @@ from engine.errors import KatmatchError
 from engine.hif.model import Hif, hif_bytes, load_hif
 from engine.hif.settings import Round, Settings
 from engine.hif.words import MARKERS, Lexicon
-from engine.measures.catalogue import parse_measure
-from engine.measures.scorer import Scorer
 
-__all__ = ["Hif", "Round", "Settings", "embedder", "hif_bytes", "load_hif", "train_hif", "with_hif"]
+__all__ = ["Hif", "Round", "Settings", "embedder", "hif_bytes", "load_hif", "train_hif"]
 
 FEWEST_RECORDS = 10
 
@@ -74,12 +72,6 @@ def embedder(model: Hif, records: Records) -> Embedder:
     from engine.hif.inference import RecordEmbedder
 
     return RecordEmbedder(model, records)
-
-
-def with_hif(scorer: Scorer, model: Hif) -> Scorer:
-    """The same candidates, with the measures of this HIF model on offer."""
-    kept = {name: row for name, row in scorer.kept.items() if not parse_measure(name).metric.needs_hif}
-    return Scorer(scorer.records.with_embedder(embedder(model, scorer.records)), scorer.candidates, kept)
 
 
 def _in_latin_script(records: Records) -> bool:

@@ -33,7 +33,7 @@ def next_pair(pool: Pool, labels: Labels, passed: Pairs = NO_PAIRS, seed: int = 
     return pool.pairs[[int(appeal.argmax())]]
 
 
-def simulate(pool: Pool, truth: Pairs, budget: int, seed: int = 0, wrong: float = 0.0) -> Labels:
+def simulated_labels(pool: Pool, truth: Pairs, budget: int, seed: int = 0, wrong: float = 0.0) -> Labels:
     """Runs the labelling loop, answered from a list of true matches. A share of the answers may be made `wrong`."""
     labels, true_keys = NO_LABELS, np.sort(truth.keys)
     mistaken = np.random.default_rng(seed).permutation(budget) < round(wrong * budget)

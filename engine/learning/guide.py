@@ -29,6 +29,8 @@ class Guide:
     pool: Pool
     weights: Floats
     bias: float
+    loss: float
+    """How badly it fits its labels, in nats, with what it costs to depart from the prior."""
 
     def probabilities(self, values: Floats) -> Floats:
         """The chance of a match, for pairs given as columns of the pool's measures."""
@@ -72,7 +74,5 @@ def fit_guide(pool: Pool, labels: Labels) -> Guide:
     start = np.concatenate([emphasis, [1, -(emphasis @ x).sum() / max(len(labels), 1)]])
     lowest = np.append(np.zeros(len(x) + 1), -np.inf)
     with one_thread():
-        theta = minimize(
-            loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(lowest, np.inf), options={"ftol": 1e-5}
-        ).x
-    return Guide(pool, theta[:-2].astype(np.float32), float(theta[-1]))
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(lowest, np.inf), options={"ftol": 1e-5})
+    return Guide(pool, best.x[:-2].astype(np.float32), float(best.x[-1]), float(best.fun))

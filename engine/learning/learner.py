@@ -1,15 +1,11 @@
 """From a pool and labels to a draft rule set."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.blocking.candidates import SMALL, find_candidates, settings_for
-from engine.cleaning.records import line_up
-from engine.data.attribute import Attribute
+from engine.blocking.candidates import SMALL
 from engine.data.labels import Labels
-from engine.data.table import Table
 from engine.errors import KatmatchError
 from engine.learning.guide import fit_guide
 from engine.learning.induction import paper
@@ -20,10 +16,8 @@ from engine.learning.induction.splits import Splitter
 from engine.learning.induction.thresholds import tidied
 from engine.learning.pool import Pool
 from engine.measures.catalogue import Measure
-from engine.measures.scorer import Scorer
-from engine.rules.document import Learning, Linkage, Method, RuleSet, tree_rules
-from engine.rules.tree import Tree
-from engine.schema.column_pairing import pair_columns
+from engine.rules.document import Linkage, Method
+from engine.rules.tree import Node, Tree
 
 DEEPEST_GUIDED = 8
 """The guided search stops by itself well before this, when no question earns its place."""
@@ -42,37 +36,17 @@ class LearnOptions:
     linkage: Linkage = "many_to_many"
 
 
-def prepare(left: Table, right: Table | None, attributes: Sequence[Attribute] | None = None) -> Scorer:
-    """Lines up the tables' records and finds their candidates."""
-    records = line_up(left, right, attributes or pair_columns(left, right))
-    return Scorer(records, find_candidates(records, settings_for(records)))
-
-
-def learn_rules(pool: Pool, labels: Labels, options: LearnOptions = LearnOptions()) -> RuleSet:
-    labels.require_both_kinds()
-    if options.linkage != "many_to_many" and not pool.scorer.records.linking:
-        raise KatmatchError("Partners can be limited only when two tables are linked.")
+def learn_tree(pool: Pool, labels: Labels, options: LearnOptions = LearnOptions()) -> Tree:
     measures = [m for m in pool.measures if options.attributes is None or _within(m, options.attributes)]
     if not measures:
         raise KatmatchError("Rules need something to compare. Choose at least one attribute.")
     tree = (_guided if options.method == "guided" else _from_labels)(pool, labels, measures, options)
-    records = pool.scorer.records
-    return RuleSet(
-        task="link" if records.linking else "deduplicate",
-        rules=tree_rules(tree),
-        linkage=options.linkage,
-        attributes=records.attributes,
-        reading=tuple(table.lasting_options for table in records.tables),
-        candidates=settings_for(records),
-        learning=Learning(
-            method=options.method,
-            depth=options.depth,
-            seed=options.seed,
-            labels=len(labels),
-            matches=int(labels.match.sum()),
-            precision=options.precision,
-        ),
-    )
+    if not isinstance(tree, Node):
+        raise KatmatchError(
+            "No comparison tells the labelled matches from the non-matches, so there are no rules to learn. "
+            "Check the labels, label more pairs, or compare other columns."
+        )
+    return tree
 
 
 def _within(measure: Measure, attributes: tuple[str, ...]) -> bool:

@@ -59,12 +59,15 @@ class Pool:
     def emphasis(self) -> Floats:
         """Each measure's share of the say before any label."""
         shares = np.array([_say(measure) for measure in self.measures])
-        return np.asarray(shares / shares.sum())
+        return np.asarray(shares / shares.sum()) if shares.any() else np.full(len(shares), 1 / len(shares))
 
     @once
     def likeness(self) -> Floats:
         """How alike each pair looks before any label."""
         return self.emphasis.astype(np.float32) @ self.scores
+
+    def likeness_of(self, pairs: Pairs) -> Floats:
+        return self.emphasis.astype(np.float32) @ self.standardised(self.values_of(pairs))
 
     @once
     def _keys(self) -> Ints:

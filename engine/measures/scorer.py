@@ -1,12 +1,12 @@
 """Computes the measures that are asked for, in bounded batches, and keeps those taken on all candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from engine.data.arrays import Bools, Floats, Ints, compacted
-from engine.data.batches import CORES, in_parallel, once, slices
+from engine.data.batches import CORES, in_parallel, slices
 from engine.data.excerpt import Excerpt
 from engine.data.pairs import Pairs
 from engine.data.records import Records
@@ -19,74 +19,82 @@ DECIMALS = 4
 """Values are rounded, so that a threshold means the same on every machine and a pair's shown value is its real one."""
 
 
-@dataclass(frozen=True, eq=False)
-class Scorer:
-    records: Records
-    candidates: Pairs
-    kept: dict[str, Floats] = field(default_factory=dict)
-    """Values on all candidates, by measure name."""
+class OnDemand:
+    """One measure's values for a list of pairs. Each is taken when it is first asked for, and kept."""
 
-    @once
-    def lonely(self) -> Ints:
-        """The records that have no candidate."""
-        paired = np.zeros(len(self.records), bool)
-        paired[self.candidates.a] = paired[self.candidates.b] = True
-        return np.flatnonzero(~paired)
+    def __init__(self, take: Callable[[Ints], Floats], count: int) -> None:
+        self._take = take
+        self._values, self._known = np.empty(count, np.float32), np.zeros(count, bool)
+        self._complete = False
+
+    def __getitem__(self, which: Ints) -> Floats:
+        if not self._complete and len(new := which[~self._known[which]]):
+            self.keep(new, self._take(new))
+        return self._values[which]
+
+    def keep(self, which: Ints | slice, values: Floats) -> None:
+        self._values[which] = values
+        self._known[which] = True
+        self._complete = bool(self._known.all())
 
     @property
-    def summary(self) -> str:
-        return summary(len(self.records), len(self.candidates), len(self.lonely))
+    def untouched(self) -> bool:
+        return not self._known.any()
+
+    def everything(self) -> Floats:
+        if not self._complete:
+            self[np.flatnonzero(~self._known)]
+        return self._values
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Measures any pairs of these records. The candidates are the rivals in a lead, and their values are kept."""
+
+    records: Records
+    candidates: Pairs
+    _kept: dict[Measure, OnDemand] = field(default_factory=dict)
+
+    def on_demand(self, measures: Sequence[Measure], pairs: Pairs | None = None) -> dict[str, OnDemand]:
+        """Each measure's values for these pairs, or for the candidates, by name."""
+        kept = self._kept if pairs is None else {}
+        return {
+            measure.name: self._column(measure, self.candidates if pairs is None else pairs, kept)
+            for measure in measures
+        }
 
     def on_candidates(self, measures: Sequence[Measure]) -> dict[str, Floats]:
-        """Each measure's value for every candidate, by name."""
-        new = [one for one in dict.fromkeys(measure.base for measure in measures) if one.name not in self.kept]
-        self.kept.update(zip((one.name for one in new), compare(self.records, new, self.candidates), strict=True))
-        for measure in measures:
-            if measure.lead and measure.name not in self.kept:
-                base = self.kept[measure.base.name]
-                self.kept[measure.name] = lead(self.candidates, base, self.candidates, base)[measure.lead]
-        return {measure.name: self.kept[measure.name] for measure in measures}
+        return self._at_once(measures, self.candidates, self._kept)
 
     def on_pairs(self, measures: Sequence[Measure], pairs: Pairs) -> dict[str, Floats]:
-        """The same for any pairs, candidates or not."""
-        bases = list(dict.fromkeys(measure.base for measure in measures))
-        values = dict(zip((one.name for one in bases), compare(self.records, bases, pairs), strict=True))
-        values |= self.leads([measure for measure in measures if measure.lead], pairs, values)
-        return {measure.name: values[measure.name] for measure in measures}
+        return self._at_once(measures, pairs, {})
 
-    def touching(self, pairs: Pairs) -> Bools:
-        """The candidates that share a record with one of these pairs."""
+    def lead(self, measure: Measure, pairs: Pairs, values: Floats, present: Bools | None = None) -> Floats:
+        """From the pairs' `values` by its base. With `present`, as if the tables held only those records."""
+        assert measure.lead
         involved = np.zeros(len(self.records), bool)
         involved[pairs.a] = involved[pairs.b] = True
-        return np.asarray(involved[self.candidates.a] | involved[self.candidates.b])
-
-    def leads(
-        self, measures: Sequence[Measure], pairs: Pairs, values: dict[str, Floats], present: Bools | None = None
-    ) -> dict[str, Floats]:
-        """Leads, given their base `values`. With `present`, as they would be if the tables held only those records."""
-        bases = list(dict.fromkeys(measure.base for measure in measures))
-        if not bases:
-            return {}
-        near = self.touching(pairs)
-        if near.mean() > 0.3 if len(near) else True:
-            self.on_candidates(bases)
+        near = involved[self.candidates.a] | involved[self.candidates.b]
         if present is not None:
             near &= present[self.candidates.a] & present[self.candidates.b]
-        rivals = self.candidates[near]
-        new = [one for one in bases if one.name not in self.kept]
-        scores = dict(zip(new, compare(self.records, new, rivals), strict=True))
-        by_side = {
-            base: lead(pairs, values[base.name], rivals, scores[base] if base in scores else self.kept[base.name][near])
-            for base in bases
-        }
-        return {measure.name: by_side[measure.base][measure.lead] for measure in measures if measure.lead}
+        rivals = np.flatnonzero(near)
+        scores = self._column(measure.base, self.candidates, self._kept)[rivals]
+        return lead(pairs, values, self.candidates[rivals], scores)[measure.lead]
 
+    def _at_once(self, measures: Sequence[Measure], pairs: Pairs, kept: dict[Measure, OnDemand]) -> dict[str, Floats]:
+        """Measures that are taken together share their work."""
+        bases = [one for one in dict.fromkeys(m.base for m in measures) if self._column(one, pairs, kept).untouched]
+        for base, values in zip(bases, compare(self.records, bases, pairs), strict=True):
+            kept[base].keep(slice(None), values)
+        return {measure.name: self._column(measure, pairs, kept).everything() for measure in measures}
 
-def summary(records: int, candidates: int, lonely: int) -> str:
-    if not candidates:
-        return "There are no candidate pairs: no two records share a word or a group of letters."
-    alone = f" Records that resemble no other, and so have none: {lonely:,}." if lonely else ""
-    return f"{records:,} records give {candidates:,} candidate pairs.{alone}"
+    def _column(self, measure: Measure, pairs: Pairs, kept: dict[Measure, OnDemand]) -> OnDemand:
+        def take(which: Ints) -> Floats:
+            if measure.lead:
+                return self.lead(measure, pairs[which], self._column(measure.base, pairs, kept)[which])
+            return np.asarray(compare(self.records, [measure], pairs[which])[0])
+
+        return kept.get(measure) or kept.setdefault(measure, OnDemand(take, len(pairs)))
 
 
 def compare(records: Records, measures: Sequence[Measure], pairs: Pairs) -> Floats:

@@ -16,6 +16,13 @@ from engine.measures.catalogue import Measure, parse_measure
 from engine.rules import wording
 from engine.rules.tree import Node, Question, Step, Tree, Verdict, leaves
 
+SEMANTICS = 2
+"""Numbers all that decides and lives in code: cleaning, measures, the search and clustering.
+
+Raise it with any change that can alter a result. tests/engine/test_semantics.py pins their values to it.
+"""
+SIGNED = {"semantics", "task", "rules", "linkage", "attributes", "reading", "candidates", "clusters", "hif"}
+
 Method = Literal["guided", "id3", "xgboost"]
 Linkage = Literal["many_to_many", "many_to_one", "one_to_many", "one_to_one"]
 Comparison = Literal[">=", "<", "<=", ">"]
@@ -84,6 +91,12 @@ class Rule(Part):
         return wording.sentence(self.verdict, self.steps)
 
 
+class ClusterSettings(Part):
+    support: float = Field(
+        0.25, ge=0, lt=1, description="Two clusters merge only if over this share of the pairs between them match."
+    )
+
+
 class Learning(Part):
     method: Method
     depth: int | None = Field(description="Null is unlimited.")
@@ -126,7 +139,10 @@ class RuleSet(Part):
     """If-then rules that give each pair of records exactly one verdict. It holds no record's values."""
 
     format: Literal["katmatch-rules"] = "katmatch-rules"
-    version: Literal[1] = 1
+    version: Literal[2] = 2
+    semantics: int = Field(
+        SEMANTICS, ge=1, description="Which of Katmatch's ways of comparing the rules were made for."
+    )
     status: Literal["draft", "approved"] = "draft"
     task: Literal["link", "deduplicate"]
     rules: tuple[Rule, ...] = Field(min_length=1)
@@ -134,6 +150,7 @@ class RuleSet(Part):
     attributes: tuple[Attribute, ...] = Field(min_length=1)
     reading: tuple[ReadOptions, ...] = Field((), description="For each table, the choices made in reading it.")
     candidates: CandidateSettings = CandidateSettings()
+    clusters: ClusterSettings = ClusterSettings()
     hif: Weights | None = Field(None, description="The HIF model, if a rule uses it.")
     learning: Learning | None = None
     shares: dict[str, float] = Field({}, description="By rule id, its share of the candidates at approval.")
@@ -198,22 +215,20 @@ class RuleSet(Part):
     @cached_property
     def digest(self) -> str:
         """Covers all that decides, and the sentences that an expert read."""
-        return _digest(
-            self.model_dump(mode="json", include={"task", "rules", "linkage", "attributes", "candidates", "hif"})
-        )
+        return digest_of(self.model_dump(mode="json", include=SIGNED))
 
     def rule_digest(self, rule: Rule) -> str:
         """Covers what the rule says and what its measures read, so an edit to another rule leaves it alone."""
         hif = self.hif.sha256 if self.hif and any(q.measure.metric.needs_hif for q, _ in rule.steps) else None
-        context = self.model_dump(mode="json", include={"task", "attributes", "candidates"})
-        return _digest([rule.model_dump(mode="json", exclude={"id", "text"}), context, hif])
+        context = self.model_dump(mode="json", include={"semantics", "task", "attributes", "candidates"})
+        return digest_of([rule.model_dump(mode="json", exclude={"id", "text"}), context, hif])
 
     def changed(self, **fields: Any) -> "RuleSet":
         return RuleSet.model_validate({name: getattr(self, name) for name in RuleSet.model_fields} | fields)
 
     def edited(self, **fields: Any) -> "RuleSet":
         """A draft with these changes, and without the figures and signatures that belonged to the old rules."""
-        return self.changed(status="draft", shares={}, check=None, approvals=(), **fields)
+        return self.changed(status="draft", semantics=SEMANTICS, shares={}, check=None, approvals=(), **fields)
 
     def with_tree(self, tree: Tree) -> "RuleSet":
         return self.edited(rules=self.expert_rules + tree_rules(tree))
@@ -244,5 +259,5 @@ def _grow(rules: list[Rule], level: int) -> Tree:
     return Node(steps[0][0], *(_grow(branch, level + 1) for branch in branches))
 
 
-def _digest(content: object) -> str:
+def digest_of(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.data.records import Records
 from engine.rules.document import RuleSet
 from engine.rules.evaluator import Decisions
 
@@ -23,3 +24,13 @@ def shifted(rule_set: RuleSet, counts: dict[str, int]) -> list[str]:
                 f"Rule {id} has shifted: it decides {now:.1%} of the pairs here, against {then:.1%} at approval."
             )
     return said
+
+
+def emptied(records: Records) -> list[str]:
+    """A sentence for each compared column that a table leaves empty."""
+    return [
+        f"{table.name} has shifted: it has no values in “{attribute.name}”, which the rules compare."
+        for table, span in zip(records.tables, records.spans, strict=False)
+        for attribute, values in zip(records.attributes, records.values, strict=True)
+        if not values[span].count()
+    ]

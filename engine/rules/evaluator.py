@@ -1,19 +1,23 @@
 """Each pair gets one verdict, and the rule that gave it. This is the only evaluator."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from engine.data.arrays import Bools, Floats, Ints
 from engine.data.pairs import Pairs
-from engine.measures.catalogue import Measure
-from engine.measures.lead import lead
-from engine.measures.scorer import Scorer, compare
+from engine.measures.scorer import Scorer
 from engine.rules.document import Rule, RuleSet
 from engine.rules.tree import Step, Verdict
+
+
+class Measured(Protocol):
+    """A measure's values for some pairs: an array, or something that takes only those that are asked for."""
+
+    def __getitem__(self, which: Ints, /) -> Floats: ...
 
 
 def holds(steps: Sequence[Step], values: Mapping[str, Floats], count: int) -> Bools:
@@ -23,11 +27,23 @@ def holds(steps: Sequence[Step], values: Mapping[str, Floats], count: int) -> Bo
     return passing
 
 
-def first_rule(rules: Sequence[Rule], values: Mapping[str, Floats], count: int) -> Ints:
-    """For each pair, the place of the first rule whose conditions all hold."""
-    deciding = np.zeros(count, np.int16)
-    for place in reversed(range(len(rules))):
-        np.putmask(deciding, holds(rules[place].steps, values, count), place)
+def first_rule(rules: Sequence[Rule], values: Mapping[str, Measured], count: int) -> Ints:
+    """For each pair, the place of the first rule that it meets. A measure is read only for the pairs that reach it."""
+    deciding = np.full(count, -1, np.int16)
+    reaching: dict[tuple[Step, ...], Ints] = {(): np.arange(count, dtype=np.int32)}
+
+    def meeting(steps: tuple[Step, ...]) -> Ints:
+        if steps not in reaching:
+            *before, (question, _) = steps
+            pairs = meeting(tuple(before))
+            yes = question.answers(values[question.measure.name][pairs])
+            reaching.update({(*before, (question, way)): pairs[yes == way] for way in (True, False)})
+        return reaching[steps]
+
+    for place, rule in enumerate(rules):
+        deciding[meeting(rule.steps)] = place
+        if rule.source == "expert":  # The tree's rules never overlap.
+            reaching = {(): np.flatnonzero(deciding < 0)}
     return deciding
 
 
@@ -56,36 +72,7 @@ class Decisions:
 
 
 def decide(rule_set: RuleSet, scorer: Scorer, pairs: Pairs | None = None) -> Decisions:
-    """The rules' verdicts on these pairs, or on all candidates. Only the measures that they name are computed."""
-    values = scorer.on_candidates(rule_set.measures) if pairs is None else scorer.on_pairs(rule_set.measures, pairs)
+    """The rules' verdicts on these pairs, or on all candidates."""
+    values = scorer.on_demand(rule_set.measures, pairs)
     pairs = scorer.candidates if pairs is None else pairs
     return Decisions(rule_set, pairs, first_rule(rule_set.rules, values, len(pairs)))
-
-
-def decide_sparingly(rule_set: RuleSet, scorer: Scorer) -> Decisions:
-    """The same as `decide`, which keeps every value for the next edit of the rules."""
-    pairs, count = scorer.candidates, len(scorer.candidates)
-    values: dict[str, Floats] = defaultdict(lambda: np.full(count, np.nan, np.float32))
-    known: dict[str, Bools] = defaultdict(lambda: np.zeros(count, bool))
-
-    def take(measure: Measure, wanted: Bools) -> None:
-        new = wanted & ~known[measure.name]
-        if not new.any():
-            return
-        known[measure.name] |= new
-        if measure.lead:
-            near = scorer.touching(pairs[new])
-            take(measure.base, near)
-            base = values[measure.base.name]
-            values[measure.name][new] = lead(pairs[new], base[new], pairs[near], base[near])[measure.lead]
-        else:
-            values[measure.name][new] = compare(scorer.records, [measure], pairs[new])[0]
-
-    undecided = np.ones(count, bool)
-    for rule in rule_set.rules:
-        reaching = undecided.copy()
-        for step in rule.steps:
-            take(step[0].measure, reaching)
-            reaching &= holds([step], values, count)
-        undecided &= ~reaching
-    return Decisions(rule_set, pairs, first_rule(rule_set.rules, values, count))

@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from engine.errors import KatmatchError
-from engine.rules.document import RuleSet, Weights
+from engine.errors import KatmatchError, NotApproved
+from engine.rules.document import SEMANTICS, RuleSet, Weights
+from engine.rules.migration import from_format_1
 
 LARGEST_FILE = 20_000_000
 
@@ -31,10 +32,12 @@ def from_json(content: bytes | str, source: str) -> RuleSet:
         raise KatmatchError(f"{source} is not valid JSON ({error}). Export the rule set again.") from error
     if not isinstance(document, dict) or document.get("format") != "katmatch-rules":
         raise KatmatchError(f"{source} is not a Katmatch rule set: its “format” is not “katmatch-rules”.")
-    if isinstance(version := document.get("version"), int) and version > 1:
+    if isinstance(version := document.get("version"), int) and version > 2:
         raise KatmatchError(f"{source} is a rule set of version {version}, from a newer Katmatch. Upgrade to use it.")
+    if isinstance(semantics := document.get("semantics"), int) and semantics > SEMANTICS:
+        raise KatmatchError(f"{source} was made by a newer Katmatch, which compares differently. Upgrade to use it.")
     try:
-        return RuleSet.model_validate(document)
+        return from_format_1(document) if version in (1, None) else RuleSet.model_validate(document)
     except ValidationError as error:
         first = error.errors()[0]
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
@@ -59,6 +62,19 @@ def is_signed(rule_set: RuleSet) -> bool:
         (approval.rule, approval.decision, approval.digest) == (None, "approved", rule_set.digest)
         for approval in rule_set.approvals
     )
+
+
+def require_approval(rule_set: RuleSet, source: str) -> None:
+    if not is_signed(rule_set):
+        state = "is a draft" if rule_set.status == "draft" else "has been edited since its approval"
+        raise NotApproved(f"{source} {state}. Have it approved in the app.")
+
+
+def outdated(rule_set: RuleSet) -> str:
+    """A sentence for rules that were approved under earlier semantics, or nothing."""
+    if rule_set.status != "approved" or rule_set.semantics == SEMANTICS:
+        return ""
+    return "These rules were approved with an earlier Katmatch, which compared a little differently. Check them again."
 
 
 def weights_of(content: bytes) -> Weights:

@@ -1,6 +1,6 @@
 """Pairs up the columns of two tables, by their names and by their contents, and gives each pair a type."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, reduce
@@ -27,11 +27,12 @@ _ENOUGH = 0.35
 _PARTS = {"name": ("first name", "middle name", "last name"), "address": ("house number", "street")}
 
 
-def pair_columns(left: Table, right: Table | None) -> tuple[Attribute, ...]:
+def pair_columns(tables: Sequence[Table]) -> tuple[Attribute, ...]:
     """The attributes to compare records on. With one table, each column whose values differ is one."""
-    if right is None:
+    left, right = tables[0], tables[-1]
+    if len(tables) == 1:
         varied = [c.name for c in left.values if c.head(100).n_unique() > 1 or c.n_unique() > 1]
-        return make_attributes(left, None, (((c,), (c,)) for c in varied or left.values.columns))
+        return make_attributes(tables, (((c,), (c,)) for c in varied or left.values.columns))
 
     pairs = _same_names(left.values.columns, right.values.columns)
     if len(pairs) < max(left.values.width, right.values.width):
@@ -45,19 +46,19 @@ def pair_columns(left: Table, right: Table | None) -> tuple[Attribute, ...]:
             f"({quoted(right.values.columns)}). Check that these are the right files, and give the columns that "
             "belong together the same name."
         )
-    return make_attributes(left, right, sorted(pairs, key=lambda pair: left.values.get_column_index(pair[0][0])))
+    return make_attributes(tables, sorted(pairs, key=lambda pair: left.values.get_column_index(pair[0][0])))
 
 
-def make_attributes(left: Table, right: Table | None, pairs: Iterable[Pair]) -> tuple[Attribute, ...]:
+def make_attributes(tables: Sequence[Table], pairs: Iterable[Pair]) -> tuple[Attribute, ...]:
     """The attributes that these pairs of columns form, each with a name of its own."""
-    attributes = [make_attribute(left, right, *pair) for pair in pairs]
+    attributes = [make_attribute(tables, *pair) for pair in pairs]
     names = unique_names(attribute.name for attribute in attributes)
     return tuple(a.model_copy(update={"name": name}) for a, name in zip(attributes, names, strict=True))
 
 
-def make_attribute(left: Table, right: Table | None, left_columns: Columns, right_columns: Columns) -> Attribute:
+def make_attribute(tables: Sequence[Table], left_columns: Columns, right_columns: Columns) -> Attribute:
     """The attribute that these columns form, named and typed."""
-    sides = ((left, left_columns), (right or left, right_columns))
+    sides = ((tables[0], left_columns), (tables[-1], right_columns))
     for table, columns in sides:
         if not columns:
             raise KatmatchError(f"Choose at least one column of {table.name} for each pair of columns.")

@@ -1,20 +1,21 @@
 """Small tables, scorers and random trees for the engine's tests."""
 
+from datetime import UTC, datetime
 from functools import cache
 
 import numpy as np
 import polars as pl
 from hypothesis import strategies as st
 
+from benchmarks.sets import read_set
 from engine.data.attribute import Attribute
 from engine.io.label_files import read_pairs
-from engine.learning.active_sampler import simulate
-from engine.learning.learner import learn_rules, prepare
-from engine.learning.pool import build_pool
+from engine.learning.active_sampler import simulated_labels
 from engine.measures.catalogue import parse_measure
-from engine.rules.document import RuleSet, tree_rules
+from engine.pipeline import learn, prepare
+from engine.rules.document import Approval, RuleSet, tree_rules
 from engine.rules.tree import Node, Question
-from engine.schema.tables import make_table, read_table
+from engine.schema.tables import make_table
 from tests.conftest import SAMPLES
 
 
@@ -27,14 +28,16 @@ def attribute(name, type="short_text"):
 
 
 @cache
+def prepared(name):
+    return prepare(read_set(str(SAMPLES / name)))
+
+
+@cache
 def sample(name):
     """A shipped sample's pool, true matches, 80 labels and rules."""
-    folder = SAMPLES / name
-    right = read_table(folder / "right.csv") if (folder / "right.csv").exists() else None
-    scorer = prepare(read_table(folder / "left.csv"), right)
-    pool, truth = build_pool(scorer), read_pairs(folder / "matches.csv", scorer.records)
-    labels = simulate(pool, truth, 80)
-    return pool, truth, labels, learn_rules(pool, labels)
+    pool, truth = prepared(name).pool(), read_pairs(SAMPLES / name / "matches.csv", prepared(name).records)
+    labels = simulated_labels(pool, truth, 80)
+    return pool, truth, labels, learn(prepared(name), pool, labels)
 
 
 MEASURES = [parse_measure(name) for name in ("rare_letters:a", "relative_difference:b", "rare_words.lead_both")]
@@ -50,3 +53,8 @@ GRID = {m.name: axis.ravel() for m, axis in zip(MEASURES, np.meshgrid(*[_POINTS]
 
 def rule_set_of(tree):
     return RuleSet(task="link", rules=tree_rules(tree), attributes=(attribute("a"), attribute("b", "number")))
+
+
+def signed(rule_set):
+    approval = Approval(by="Expert", at=datetime(2027, 1, 1, tzinfo=UTC), digest=rule_set.digest)
+    return rule_set.changed(status="approved", approvals=(approval,))

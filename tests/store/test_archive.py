@@ -78,7 +78,7 @@ def setting(key, value):
         ("katmatch.json", lambda _: None, "no Katmatch project"),
         ("katmatch.json", lambda old: old.replace(b'"version": 1', b'"version": 2'), "newer Katmatch"),
         ("katmatch.json", lambda old: old.replace(b'"schema": ', b'"schema": 9'), "newer Katmatch"),
-        ("database/versions", lambda old: old.replace(b'\\"version\\": 1', b'\\"version\\": 2'), "newer Katmatch"),
+        ("database/versions", lambda old: old.replace(b'\\"version\\": 2', b'\\"version\\": 3'), "newer Katmatch"),
         ("database/versions", lambda _: b"", "damaged"),
         ("database/labels", lambda old: old[:-40], "damaged"),
         ("database/labels", lambda old: old.replace(b'"no_match"', b'"maybe"'), "damaged"),

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from engine.entities.exports import cluster_table, looked_up, unmatched
 from engine.entities.matches import strength
 from engine.errors import KatmatchError
 from engine.rules import edits
@@ -98,23 +99,23 @@ def test_a_bad_import_leaves_the_rules_alone(desk):
 
 def test_the_left_table_comes_back_whole_and_in_order_with_its_matches(desk, workspace):
     outcome, left = tables.outcome(workspace, desk.version.rule_set), workspace.records.tables[0]
-    table = tables.looked_up(outcome)
+    table = looked_up(outcome)
     assert table["id"].unique(maintain_order=True).to_list() == left.ids.to_list()
     matched = table.drop_nulls("rule").select("id", "matched id", "rule")
     assert sorted(matched.rows()) == sorted(outcome.matches.frame(workspace.records).rows())
-    assert table["matched id"].null_count() == len(tables.unmatched(outcome, 0)) > 0
+    assert table["matched id"].null_count() == len(unmatched(outcome, 0)) > 0
 
 
 def test_clusters_come_with_each_records_own_values(desk, workspace):
-    table = tables.cluster_table(tables.outcome(workspace, desk.version.rule_set))
+    table = cluster_table(tables.outcome(workspace, desk.version.rule_set))
     for side, own in zip(("left", "right"), workspace.records.tables, strict=True):
         assert table.filter(table=side).select(own.cells.columns).equals(own.cells)
 
 
 def test_an_unmatched_records_closest_candidate_comes_first(desk, workspace):
     outcome = tables.outcome(workspace, desk.version.rule_set)
-    closest = tables.closest(outcome, position := int(tables.unmatched(outcome, 0)[0]))
-    likeness = strength(workspace.scorer, closest)
+    closest = tables.closest(outcome, position := int(unmatched(outcome, 0)[0]))
+    likeness = strength(workspace.prepared.scorer, closest)
     assert set(closest.a) == {position} and likeness[0] == likeness.max() > likeness[-1]
 
 
@@ -122,6 +123,6 @@ def test_a_few_checks_are_given_as_counts_and_called_too_few(desk, workspace):
     checks.draw_more(workspace, EXPERT, desk.version, 10)
     drawn, rule_set = checks.waiting(workspace), desk.version.rule_set
     answers.record(workspace, EXPERT, drawn[:1], ["match"], "check")
-    rule = rule_set.rules[decide(rule_set, workspace.scorer, drawn[:1]).rule[0]]
+    rule = rule_set.rules[decide(rule_set, workspace.prepared.scorer, drawn[:1]).rule[0]]
     said = exports.checked(rule, checks.figures(workspace, rule_set))
     assert said == f"Checked: {int(rule.verdict == 'match')} of 1 right, too few to tell."

@@ -41,19 +41,21 @@ def apply(
         raise KatmatchError("--pairs and --labels work on one machine only. Leave them out, or leave out --scheduler.")
     o.check_outputs([out, clusters, review], [rules, left, right, pairs, labels])
     o.check_table_names([out, clusters, review])
-    from engine.io.label_files import read_columns
-    from engine.pipeline import decide_listed, require_approval, require_task, scorer_for
-    from engine.rules.files import read_rule_set
-    from ui.workflow.batch_applying import Log, apply_on_cluster, apply_to_tables
-    from ui.workflow.last_search import kept_or_found
+    from engine import pipeline
+    from engine.data.labels import NO_LABELS
+    from engine.data.log import Log
+    from engine.io.label_files import read_columns, read_labels
+    from engine.rules.files import read_rule_set, require_approval
 
     rule_set = read_rule_set(rules)
     if not draft:
         require_approval(rule_set, rules.name)
-    require_task(rule_set, right is not None)
-    log = Log(o.say, strict)
+    pipeline.require_task(rule_set, 2 if right else 1)
+    log = Log(o.say, o.say, strict)
     if scheduler is not None:
-        tables = reading.sources(left, right, rule_set.reading)
+        from engine.distributed.run import apply_on_cluster
+
+        tables = reading.sources([left, right], rule_set.reading)
         with apply_on_cluster(rule_set, tables, scheduler, out.parent, part_rows, bool(clusters), log) as results:
             o.say(f"Wrote {o.write_pages(out, results.matches()):,} matches to {out}.")
             if review:
@@ -61,15 +63,15 @@ def apply(
             if clusters:
                 o.write_table(clusters, results.clusters())
         return
-    scorer = scorer_for(rule_set, *reading.tables(left, right, rule_set.reading), rules.parent, kept_or_found)
+    prepared = pipeline.prepare_for(rule_set, reading.tables([left, right], rule_set.reading), rules.parent)
     if pairs:
-        decided = decide_listed(rule_set, scorer, read_columns(pairs, ("left_id", "right_id")), pairs.name)
+        decided = pipeline.decide_listed(rule_set, prepared, read_columns(pairs, ("left_id", "right_id")), pairs.name)
         o.write_table(out, decided)
         o.say(f"Wrote {len(decided):,} decided pairs to {out}, of which {decided['match'].sum():,} match.")
         return
-    outcome = apply_to_tables(rule_set, scorer, labels, log)
-    o.say(f"Wrote {o.write_pages(out, outcome.matches.pages(scorer.records)):,} matches to {out}.")
+    outcome = pipeline.apply(rule_set, prepared, read_labels(labels, prepared.records) if labels else NO_LABELS, log)
+    o.say(f"Wrote {o.write_pages(out, outcome.matches.pages(prepared.records)):,} matches to {out}.")
     if review:
-        o.write_pages(review, outcome.review.pages(scorer.records))
+        o.write_pages(review, outcome.review.pages(prepared.records))
     if clusters:
         o.write_table(clusters, outcome.cluster_frame)

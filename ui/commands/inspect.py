@@ -21,7 +21,7 @@ def inspect(
 
     Example: katmatch inspect customers.xlsx --sheet Europe
     """
-    table, _ = reading.tables(file, None)
+    (table,) = reading.tables([file])
     if values:
         sys.stdout.buffer.write(table.values.clone().insert_column(0, table.ids).write_csv().encode())
         return

@@ -78,8 +78,8 @@ def train(
     chosen = {**given, **sizes, "trained_layers": trained_layers, "marks": marks, "seed": seed}
     options = TrainOptions.model_validate({name: value for name, value in chosen.items() if value is not None})
     access = _access(wikidata, wikidata_url)
-    tables = reading.tables(left, right)
-    records = line_up(*tables, pair_columns(*tables))
+    tables = reading.tables([left, right])
+    records = line_up(tables, pair_columns(tables))
     answers, unseen = read_labels(labels, records), read_pairs(hold_out, records) if hold_out else NO_PAIRS
     answers.require_both_kinds()
     with replacing(out) as folder:
@@ -128,8 +128,8 @@ def predict(
     o.check_table_names([out])
     card = read_card(model)
     card.require_tables(2 if right else 1)
-    tables = reading.tables(left, right, card.reading)
-    records = line_up(*tables, card.attributes)
+    tables = reading.tables([left, right], card.reading)
+    records = line_up(tables, card.attributes)
     listed = read_columns(pairs, ("left_id", "right_id"))
     wanted = locate_pairs(listed, records, pairs.name)
     kaer = load_kaer(model, _access(wikidata, wikidata_url), cache)

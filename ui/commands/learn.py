@@ -39,12 +39,23 @@ def learn(
     if (labels is None) == (simulate is None):
         raise KatmatchError("Give either --labels FILE or --simulate MATCHES, to learn from.")
     o.check_outputs([out], [left, right, labels, simulate])
+    from engine import pipeline
+    from engine.data.log import Log
+    from engine.io.label_files import read_labels, read_true_matches
+    from engine.io.writing import write_atomically
+    from engine.learning.active_sampler import simulated_labels
     from engine.learning.learner import LearnOptions
-    from ui.workflow.batch_learning import learn_to_file
+    from engine.rules.files import to_json
 
-    tables = reading.tables(left, right)
-    source = labels or simulate
-    assert source
+    prepared = pipeline.prepare(reading.tables([left, right]))
+    o.say(prepared.summary)
+    pool = prepared.pool(seed)
+    if simulate:
+        known = simulated_labels(pool, read_true_matches(simulate, prepared.records), budget, seed)
+    else:
+        assert labels
+        known = read_labels(labels, prepared.records)
     options = LearnOptions(method, depth or None, seed, precision, linkage=linkage)
-    rule_set = learn_to_file(*tables, source, budget if simulate else None, options, hif, out, o.say)
+    rule_set = pipeline.learn_and_keep(prepared, pool, known, options, out.parent if hif else None, Log(o.say, o.say))
+    write_atomically(out, to_json(rule_set).encode())
     o.say(f"Wrote a draft of {len(rule_set.rules)} rules to {out}. Read them with: katmatch rules {out}")

@@ -4,7 +4,7 @@ import functools
 import inspect
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +15,7 @@ from ui.commands.options import say
 
 if TYPE_CHECKING:
     from engine.data.table import ReadOptions, Table
+    from engine.schema.sources import Source
 
 _TWICE = "Give it twice if the two tables differ."
 _UNLESS = "where a column does not show."
@@ -45,37 +46,25 @@ class Reading:
         list[str] | None, typer.Option("--encoding", metavar="NAME", help=f"A text file's encoding. {_TWICE}")
     ] = None
 
-    def tables(
-        self, left: Path, right: Path | None, defaults: Sequence["ReadOptions"] = ()
-    ) -> tuple["Table", "Table | None"]:
-        from engine.data.batches import in_parallel
-        from engine.schema.tables import read_table
+    def tables(self, paths: Sequence[Path | None], stored: Sequence["ReadOptions"] = ()) -> tuple["Table", ...]:
+        from engine.data.log import Log
+        from engine.schema.sources import read_tables
 
-        sources = self.sources(left, right, defaults)
-        tables = in_parallel(lambda source: read_table(source[1], source[2], source[0]), sources)
-        for table in tables:
-            for warning in table.warnings:
-                say(f"{table.name}: {warning}")
-        return tables[0], tables[1] if right else None
+        return read_tables(self.sources(paths, stored), Log(say, say))
 
-    def sources(
-        self, left: Path, right: Path | None, defaults: Sequence["ReadOptions"]
-    ) -> list[tuple[str, Path, "ReadOptions"]]:
-        """Each table's name, path and options. The options given overrule `defaults`, a rule set's own."""
-        from engine.data.table import ReadOptions
+    def sources(self, paths: Sequence[Path | None], stored: Sequence["ReadOptions"]) -> list["Source"]:
+        """The options given overrule `stored`, a rule set's own."""
+        from engine.schema.sources import sources
 
-        sources = []
-        for side, path in enumerate([left, right] if right else [left]):
-            given: dict[str, Any] = {"day_first": self.day_first, "decimal_comma": self.decimal_comma}
-            for field, values in (("id_column", self.ids), ("sheet", self.sheets), ("encoding", self.encodings)):
-                given[field] = values[-side] if values else None
-            given["number_rows"] = self.number_rows if self.number_rows or self.ids else None
-            options = defaults[side] if side < len(defaults) else ReadOptions()
-            if self.day_first is not None or self.decimal_comma is not None:
-                given["contrary"] = ()
-            name = str(path) if right and left.name == right.name else path.name
-            sources.append((name, path, replace(options, **{k: v for k, v in given.items() if v is not None})))
-        return sources
+        given = {
+            "id_column": self.ids,
+            "number_rows": self.number_rows or None,
+            "sheet": self.sheets,
+            "day_first": self.day_first,
+            "decimal_comma": self.decimal_comma,
+            "encoding": self.encodings,
+        }
+        return sources([path for path in paths if path], given, stored)
 
 
 def flags_for(error: ChoiceNeeded) -> str:

@@ -6,7 +6,9 @@ from dataclasses import replace
 import polars as pl
 import streamlit as st
 
+from engine.blocking import candidates
 from engine.data.table import Table
+from engine.entities.exports import cells
 from engine.errors import ChoiceNeeded, quoted
 from engine.io.encoding import ENCODINGS, encoding_name
 from engine.schema.profiles import profiles
@@ -30,7 +32,6 @@ from ui.screens.session import Visit
 from ui.workflow.data import uploads
 from ui.workflow.data.preparation import preparing_job, start_preparing
 from ui.workflow.data.uploads import Setup, Side, Upload
-from ui.workflow.results import tables
 from ui.workflow.workspace import Workspace, open_workspace
 
 TYPES = {
@@ -124,7 +125,7 @@ def _type(name: str) -> str:
 
 
 def _pairing(project: Project, setup: Setup) -> None:
-    left, right = setup.tables(project)
+    left, right, *_ = *setup.tables(project), None
     st.header("What is compared")
     if setup.attributes:
         rows = [(" + ".join(one.left), " + ".join(one.right), _type(one.type)) for one in setup.attributes]
@@ -174,7 +175,7 @@ def _next_step(visit: Visit, project: Project, setup: Setup, workspace: Workspac
     with st.container(horizontal=True, vertical_alignment="center"):
         if workspace:
             advice = " Candidates are the pairs alike enough to compare. You will label about 100."
-            notice(workspace.scorer.summary + advice * bool(len(workspace.scorer.candidates)), "good")
+            notice(workspace.prepared.summary + advice * bool(len(workspace.candidates)), "good")
             link("Label", "Label pairs")
             return
         if job:
@@ -187,10 +188,10 @@ def _next_step(visit: Visit, project: Project, setup: Setup, workspace: Workspac
 
 
 def _lonely(workspace: Workspace) -> None:
-    records, lonely = workspace.records, workspace.scorer.lonely
+    records, lonely = workspace.records, candidates.lonely(workspace.candidates, len(workspace.records))
     if len(lonely):
         with st.expander(f"Records with no candidate, which cannot match ({len(lonely):,})"):
             for side, own in enumerate((lonely[lonely < records.left_count], lonely[lonely >= records.left_count])):
                 if len(own):
                     text(records.tables[side].name)
-                    st.dataframe(tables.cells(records, side, own[:1000]), hide_index=True, placeholder="")
+                    st.dataframe(cells(records, side, own[:1000]), hide_index=True, placeholder="")

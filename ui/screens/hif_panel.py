@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import streamlit as st
 
+from engine.entities.exports import cells
 from engine.rules.document import Weights
 from store.project import Project
 from ui.screens.parts import act, choose, guarded, job_progress, notice, on_value, showing, text
@@ -103,5 +104,5 @@ def _neighbours(workspace: Workspace, weights: Weights) -> None:
     with st.spinner("Comparing records"):
         table = hif.nearest_records(workspace, weights, position, attribute or None)
     bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, width=130)
-    st.dataframe(tables.cells(records, 0, np.array([position])), hide_index=True, placeholder="")
+    st.dataframe(cells(records, 0, np.array([position])), hide_index=True, placeholder="")
     st.dataframe(table, hide_index=True, placeholder="", column_config={table.columns[0]: bar})

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from engine.entities.exports import pair_table
 from ui.screens.pair_view import ANSWERS, ask, label_buttons, pair_list, show_pair
 from ui.screens.parts import guarded, notice, page_of, prepared_page, table_download, text, upload_box
 from ui.screens.session import Visit
 from ui.workflow.label import answers
 from ui.workflow.label.book import LabelBook, label_book
 from ui.workflow.label.snapshots import ID_COLUMN
-from ui.workflow.results import tables
 from ui.workflow.rules import drafts
 from ui.workflow.workspace import Workspace
 
@@ -32,7 +32,9 @@ def _label(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
         if len(pair):
             st.caption("Words that the other record lacks are marked. Choose Unsure when the records do not say.")
         else:
-            notice("Every candidate pair has been labelled." if len(workspace.pool.pairs) else workspace.scorer.summary)
+            notice(
+                "Every candidate pair has been labelled." if len(workspace.pool.pairs) else workspace.prepared.summary
+            )
     with side, st.container(border=True):
         labels = book.training
         matches = int(labels.match.sum())
@@ -71,7 +73,7 @@ def _review(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
     pairs, frame = answers.label_frame(workspace)
     st.caption("Tick a row to correct its label." if len(pairs) else "There are none yet.")
     if len(pairs):
-        table = tables.pair_table(workspace.records, pairs, label=frame["label"], author=frame["author"])
+        table = pair_table(workspace.records, pairs, label=frame["label"], author=frame["author"])
         chosen = st.dataframe(table, hide_index=True, on_select="rerun", selection_mode="single-row", placeholder="")
         pair_list(workspace, pairs[chosen.selection.rows], "correct")
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from engine.entities.exports import cells, cluster_table, looked_up, match_table, pair_table, unmatched
 from engine.entities.outcome import Outcome
 from engine.rules.document import Linkage
 from engine.rules.drift import shifts
@@ -40,7 +41,7 @@ def show() -> None:
         st.metric("Matches", f"{len(outcome.matches.pairs):,}")
         st.metric("Waiting for review", f"{len(outcome.review.pairs):,}")
         for side, name in enumerate(_sides(workspace)):
-            st.metric(f"{name} without a match", f"{len(tables.unmatched(outcome, side)):,}")
+            st.metric(f"{name} without a match", f"{len(unmatched(outcome, side)):,}")
     with st.container():
         if overruled := tables.overruled(outcome):
             st.caption(overruled)
@@ -97,7 +98,7 @@ def _matches(workspace: Workspace, outcome: Outcome) -> None:
     found = tables.searched(workspace.records, outcome.matches, query, rule or None)
     pairs = found.pairs[:MOST_ROWS]
     st.caption(f"Showing {len(pairs):,} of {len(found.pairs):,}. Tick a row to see why it matched.")
-    table = tables.pair_table(workspace.records, pairs, rule=found.rule.head(MOST_ROWS))
+    table = pair_table(workspace.records, pairs, rule=found.rule.head(MOST_ROWS))
     chosen = st.dataframe(table, hide_index=True, on_select="rerun", selection_mode="single-row", placeholder="")
     pair_list(workspace, pairs[chosen.selection.rows], "match", lambda pair: show_why(workspace, rule_set, pair))
 
@@ -116,12 +117,12 @@ def _unmatched(workspace: Workspace, outcome: Outcome) -> None:
     query = st.text_input("Search", placeholder="An id, or words of the record", icon=":material/search:")
     found = tables.search(workspace.records, query)
     for side, name in enumerate(_sides(workspace)):
-        alone = tables.unmatched(outcome, side)
+        alone = unmatched(outcome, side)
         alone = alone[found[alone]]
         st.caption(
             f"{name}: showing {min(len(alone), MOST_ROWS):,} of {len(alone):,}. Tick one to see what came closest."
         )
-        table = tables.cells(workspace.records, side, alone[:MOST_ROWS])
+        table = cells(workspace.records, side, alone[:MOST_ROWS])
         chosen = st.dataframe(table, hide_index=True, on_select="rerun", selection_mode="single-row", placeholder="")
         for row in chosen.selection.rows:
             closest = tables.closest(outcome, int(alone[row]))
@@ -155,13 +156,13 @@ def _clusters(visit: Visit, workspace: Workspace, outcome: Outcome) -> None:
 
 def _downloads(workspace: Workspace, version: Version, outcome: Outcome) -> None:
     project, records = workspace.project, workspace.records
-    table_download("Matches, one row a pair", project, "matches", lambda: tables.match_table(records, outcome.matches))
+    table_download("Matches, one row a pair", project, "matches", lambda: match_table(records, outcome.matches))
     if records.linking:
-        table_download("The left table, with its matches", project, "left", lambda: tables.looked_up(outcome))
-    table_download("Every record, with its cluster", project, "clusters", lambda: tables.cluster_table(outcome))
-    table_download("Pairs waiting for review", project, "review", lambda: tables.match_table(records, outcome.review))
+        table_download("The left table, with its matches", project, "left", lambda: looked_up(outcome))
+    table_download("Every record, with its cluster", project, "clusters", lambda: cluster_table(outcome))
+    table_download("Pairs waiting for review", project, "review", lambda: match_table(records, outcome.review))
     for side, name in enumerate(_sides(workspace)):
-        alone = partial(tables.cells, records, side, tables.unmatched(outcome, side))
+        alone = partial(cells, records, side, unmatched(outcome, side))
         table_download(f"{name} without a match", project, f"unmatched-{SIDES[side]}", alone)
     st.caption(
         "In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe. "

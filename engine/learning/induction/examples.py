@@ -51,7 +51,8 @@ def guided_examples(guide: Guide, labels: Labels, seed: int, further: Sequence[M
         bases = {measure.base.name: values[measures.index(measure.base)] for measure in leads}
         present = rng.random(len(pool.scorer.records)) < THINNED_SHARE
         thinned = values.copy()
-        thinned[[measures.index(m) for m in leads]] = list(pool.scorer.leads(leads, pairs, bases, present).values())
+        for measure in leads:
+            thinned[measures.index(measure)] = pool.scorer.lead(measure, pairs, bases[measure.base.name], present)
         values, chances = np.hstack([values, thinned]), np.tile(chances, 2)
         weights = np.concatenate([weights, weights * THINNED_WEIGHT])
     ranks = (-guide.probabilities(values[: len(pool.measures)])).argsort(kind="stable").argsort() + 1

@@ -2,9 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from engine.learning.active_sampler import simulate
-from engine.learning.learner import learn_rules, prepare
-from engine.learning.pool import build_pool
+from engine.blocking.candidates import lonely
+from engine.learning.active_sampler import simulated_labels
+from engine.pipeline import learn, prepare
 from engine.rules.evaluator import decide
 from engine.schema.tables import make_table
 from tests.engine.makers import sample, table
@@ -20,8 +20,8 @@ def test_candidates_keep_the_matches_and_little_else(name):
 
 
 def test_thousands_of_identical_records_all_get_a_bounded_number():
-    scorer = prepare(table(name=["acme widget"] * 5000 + ["other thing"]), None)
-    assert len(scorer.lonely) <= 1 and len(scorer.candidates) < 70 * 5000
+    scorer = prepare([table(name=["acme widget"] * 5000 + ["other thing"])])
+    assert len(lonely(scorer.candidates, 5001)) <= 1 and len(scorer.candidates) < 70 * 5000
 
 
 def test_shuffled_rows_with_fresh_ids_give_the_same_rules_and_matches():
@@ -33,16 +33,16 @@ def test_shuffled_rows_with_fresh_ids_give_the_same_rules_and_matches():
         )
         for one in records.tables
     ]
-    scorer, ids = prepare(*fresh), records.id_frame(truth).select(pl.all().str.reverse())
-    again = build_pool(scorer)
-    learned = learn_rules(again, simulate(again, scorer.records.locate(*ids, "truth"), 80))
+    scorer, ids = prepare(fresh), records.id_frame(truth).select(pl.all().str.reverse())
+    again = scorer.pool()
+    learned = learn(scorer, again, simulated_labels(again, scorer.records.locate(*ids, "truth"), 80))
     assert learned.rules == rule_set.rules
-    assert decide(learned, scorer).counts == decide(rule_set, pool.scorer).counts
+    assert decide(learned, scorer.scorer).counts == decide(rule_set, pool.scorer).counts
 
 
 def test_a_code_meets_itself_split_in_two_where_letter_groups_are_not_searched(monkeypatch):
     monkeypatch.setattr("engine.blocking.candidates.SMALL", 0)
     left, right = (table(name=[f"acme kettle {start}P{n}W" for n in range(100, 400)]) for start in ("RK-", "rk "))
-    scorer = prepare(left, right)
+    scorer = prepare([left, right])
     found = scorer.records.id_frame(scorer.candidates)
     assert len(found) == 300 and found["left_id"].equals(found["right_id"])

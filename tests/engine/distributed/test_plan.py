@@ -1,20 +1,19 @@
 """The steps on parts, run in this process, against the run on whole tables."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 import pytest
 
 from benchmarks.synthetic import generate
 from engine.blocking import candidates
+from engine.blocking.candidates import lonely
 from engine.cleaning.records import line_up
 from engine.data.table import ReadOptions
 from engine.distributed.plan import apply_in_parts
 from engine.entities.outcome import Outcome
 from engine.errors import KatmatchError
 from engine.measures.catalogue import offered_measures, table_one_measures, weighted
-from engine.pipeline import scorer_for
+from engine.pipeline import prepare_for
 from engine.rules.document import Rule, RuleSet, tree_rules
 from engine.rules.evaluator import decide
 from engine.rules.tree import Node, Question
@@ -33,12 +32,12 @@ def written(folder, *frames):
 
 
 def whole_tables(paths):
-    return read_table(paths[0]), read_table(paths[1]) if paths[1:] else None
+    return [read_table(path) for path in paths]
 
 
 def rules_naming_every_measure(paths, linkage="many_to_many"):
     tables = whole_tables(paths)
-    records = line_up(*tables, pair_columns(*tables))
+    records = line_up(tables, pair_columns(tables))
     measures = list(dict.fromkeys(offered_measures(records) + table_one_measures(records)))
     never = [[(Question(m, -1e9 if m.metric.distance else 1e9), True)] for m in measures]
     likeness = next(m for m in measures if m.name == "rare_letters")
@@ -63,12 +62,15 @@ def in_parts(rule_set, paths, part_rows):
 
 
 def assert_same_as_local(rule_set, paths, part_rows):
-    scorer = scorer_for(rule_set, *whole_tables(paths), Path())
+    scorer = prepare_for(rule_set, whole_tables(paths)).scorer
     local, results = Outcome(decide(rule_set, scorer), scorer), in_parts(rule_set, paths, part_rows)
     assert pl.concat(results.matches()).equals(local.matches.frame(scorer.records))
     assert pl.concat(results.review()).equals(local.review.frame(scorer.records))
     assert results.clusters().equals(local.cluster_frame)
-    assert (results.counts, results.lonely) == (list(local.decisions.counts.values()), len(scorer.lonely))
+    assert (results.counts, results.lonely) == (
+        list(local.decisions.counts.values()),
+        len(lonely(scorer.candidates, len(scorer.records))),
+    )
     return scorer, results
 
 
@@ -88,8 +90,8 @@ def test_candidates_measures_and_results_equal_the_local_ones(tmp_path, monkeypa
     scorer, results = assert_same_as_local(rule_set, paths, 400)
     measured = results.job.shelf.get("measured", results.job.batches)
     assert len(results.job.parts) >= 3 and np.array_equal(measured["key"], scorer.candidates.keys)
-    for name in {measure.base.name for measure in rule_set.measures}:
-        assert np.array_equal(measured[name], scorer.kept[name], equal_nan=True), name
+    for name, values in scorer.on_candidates([measure.base for measure in rule_set.measures]).items():
+        assert np.array_equal(measured[name], values, equal_nan=True), name
 
 
 def test_a_table_of_copies_without_ids_is_cut_evenly(tmp_path):

@@ -8,7 +8,7 @@ from engine.data.pairs import Pairs
 from engine.entities.clusters import find_clusters
 from tests.engine.makers import attribute, table
 
-RECORDS = line_up(table(a=[f"name {n}" for n in range(40)]), None, [attribute("a")])
+RECORDS = line_up([table(a=[f"name {n}" for n in range(40)])], [attribute("a")])
 
 
 def pairs_of(links):
@@ -21,18 +21,18 @@ def clique(members):
 
 def test_one_link_does_not_join_two_clusters():
     links = pairs_of([*clique(range(5)), *clique(range(5, 10)), (4, 5)])
-    assert find_clusters(RECORDS, links, np.ones(len(links)))[:11].tolist() == [0] * 5 + [5] * 5 + [10]
+    assert find_clusters(RECORDS, links, np.ones(len(links)), 0.25)[:11].tolist() == [0] * 5 + [5] * 5 + [10]
 
 
 def test_a_chain_does_not_become_one_cluster():
     links = pairs_of([(n, n + 1) for n in range(39)])
-    assert np.bincount(find_clusters(RECORDS, links, np.ones(39))).max() <= 4
+    assert np.bincount(find_clusters(RECORDS, links, np.ones(39), 0.25)).max() <= 4
 
 
 @given(st.sets(st.sampled_from(clique(range(9))), min_size=2), st.integers(1, 4))
 def test_nothing_merges_across_a_no_match_label(links, count):
     apart, matches = pairs_of(sorted(links)[:count]), pairs_of(sorted(links)[count:])
-    cluster = find_clusters(RECORDS, matches, np.ones(len(matches)), apart)
+    cluster = find_clusters(RECORDS, matches, np.ones(len(matches)), 0.25, apart)
     assert (cluster[apart.a] != cluster[apart.b]).all()
 
 

@@ -42,8 +42,7 @@ def records_of(tmp_path_factory):
             with (folder / f"{side}.csv").open("w", newline="", encoding="utf-8") as file:
                 csv.writer(file).writerows([("id", *header), *((f"r{i}", *row) for i, row in enumerate(rows))])
             read.append(read_table(folder / f"{side}.csv"))
-        left, right = read[0], read[1] if len(read) > 1 else None
-        return line_up(left, right, attributes or pair_columns(left, right))
+        return line_up(read, attributes or pair_columns(read))
 
     return make
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.paper.synonyms import write_synonyms
-from engine.pipeline import scorer_for
+from engine.pipeline import prepare_for
 from engine.rules.evaluator import decide
 from engine.rules.files import read_rule_set
 from engine.schema.tables import read_table
@@ -47,7 +47,7 @@ def test_rules_that_use_hif_travel_with_their_weights(tmp_path):
     truth = set(pl.read_csv(later / "matches.csv").iter_rows())
     assert 2 * len(found & truth) / (len(found) + len(truth)) > 0.9  # Names alone give 0.63, and all of them are new.
 
-    scorer = scorer_for(rule_set, read_table(later / "left.csv"), read_table(later / "right.csv"), moved)
+    scorer = prepare_for(rule_set, [read_table(later / "left.csv"), read_table(later / "right.csv")], moved).scorer
     here = decide(rule_set, scorer)
     assert set(scorer.records.id_frame(here.pairs[here.where("match")]).iter_rows()) == found
 

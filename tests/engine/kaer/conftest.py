@@ -24,6 +24,6 @@ def products():
 
     folder = Path(__file__).parents[3] / "assets" / "samples" / "products"
     left, right = read_table(folder / "left.csv"), read_table(folder / "right.csv")
-    records = line_up(left, right, pair_columns(left, right))
+    records = line_up([left, right], pair_columns([left, right]))
     pool = pool_for(records, 0)
     return records, pool, Labels(pool.pairs, read_pairs(folder / "matches.csv", records).find(pool.pairs) >= 0)

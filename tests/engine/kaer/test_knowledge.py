@@ -19,7 +19,7 @@ from engine.schema.tables import make_table
 
 def records_of(**columns):
     table = make_table("table.csv", pl.DataFrame(columns), ReadOptions(number_rows=True))
-    return line_up(table, None, pair_columns(table, None))
+    return line_up([table], pair_columns([table]))
 
 
 def texts(records, knowledge):

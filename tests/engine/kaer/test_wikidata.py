@@ -147,6 +147,6 @@ def test_only_the_name_columns_of_the_wanted_records_are_sent(server):
     table = make_table("table.csv", cells, ReadOptions(number_rows=True))
     access = WikidataAccess("ada@example.org", f"http://127.0.0.1:{server.server_port}/w/api.php", 0)
     augmenter = Augmenter(Knowledge(wikidata="en", name_columns=("artist",)), access)
-    [entry] = augmenter.entries(line_up(table, None, pair_columns(table, None)), np.array([1]))
+    [entry] = augmenter.entries(line_up([table], pair_columns([table])), np.array([1]))
     assert serialise(entry, "slash") == "COL artist VAL Queen/musical group COL note VAL secret"
     assert [query["search"] for _, query, _ in server.seen if "search" in query] == ["Queen"]

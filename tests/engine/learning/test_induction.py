@@ -7,14 +7,15 @@ from hypothesis import strategies as st
 from engine.data.labels import NO_LABELS
 from engine.errors import KatmatchError
 from engine.evaluation.scores import Score
-from engine.learning.active_sampler import next_pair, simulate
+from engine.learning.active_sampler import next_pair, simulated_labels
 from engine.learning.guide import fit_guide
 from engine.learning.induction import paper
 from engine.learning.induction.thresholds import tidied
-from engine.learning.learner import LearnOptions, learn_rules
+from engine.learning.learner import LearnOptions
+from engine.pipeline import learn
 from engine.rules.evaluator import decide, first_rule
 from engine.rules.tree import Node, Question, depth, monotone, nodes
-from tests.engine.makers import MEASURES, rule_set_of, sample
+from tests.engine.makers import MEASURES, prepared, rule_set_of, sample
 
 
 def matched(tree, values):
@@ -67,20 +68,20 @@ def test_the_guided_tree_is_small_monotone_and_accurate(name):
 @pytest.mark.parametrize("options", [LearnOptions("id3"), LearnOptions("xgboost"), LearnOptions("id3", None)])
 def test_the_papers_inducers_give_the_same_type(options):
     pool, _, labels, _ = sample("people")
-    rule_set = learn_rules(pool, labels, options)
+    rule_set = learn(prepared("people"), pool, labels, options)
     assert rule_set.learning.method == options.method and score("people", rule_set).f1 > 0.6
 
 
 def test_options_limit_depth_and_attributes():
     pool, _, labels, _ = sample("products")
-    rule_set = learn_rules(pool, labels, LearnOptions(depth=2, attributes=("name", "price")))
+    rule_set = learn(prepared("products"), pool, labels, LearnOptions(depth=2, attributes=("name", "price")))
     assert 0 < depth(rule_set.tree) <= 2 and {m.attribute for m in rule_set.measures} <= {"name", "price"}
 
 
 def test_a_wanted_precision_trades_recall_for_it():
     pool, _, labels, balanced = sample("products")
     strict, usual = (
-        score("products", learn_rules(pool, labels, LearnOptions(precision=0.99))),
+        score("products", learn(prepared("products"), pool, labels, LearnOptions(precision=0.99))),
         score("products", balanced),
     )
     assert strict.precision >= usual.precision and strict.found < usual.found
@@ -89,7 +90,7 @@ def test_a_wanted_precision_trades_recall_for_it():
 def test_labels_of_one_kind_are_refused():
     pool, _, labels, _ = sample("products")
     with pytest.raises(KatmatchError, match="label some non-matches too"):
-        learn_rules(pool, labels[labels.match])
+        learn(prepared("products"), pool, labels[labels.match])
 
 
 def test_the_loop_asks_each_pair_once_and_both_kinds():
@@ -101,5 +102,5 @@ def test_the_loop_asks_each_pair_once_and_both_kinds():
 
 def test_nothing_but_the_answers_reaches_the_learner():
     pool, _, labels, _ = sample("products")
-    from_answers_alone = simulate(pool, labels.pairs[labels.match], 80)
+    from_answers_alone = simulated_labels(pool, labels.pairs[labels.match], 80)
     assert (from_answers_alone.pairs.keys == labels.pairs.keys).all()

@@ -16,7 +16,7 @@ PLAIN = [metric for metric in METRICS.values() if not metric.needs_hif and metri
 
 def measured(name, left, right, type="short_text", elsewhere=None):
     tables = table(id=["1"], a=[left], b=["kept"]), table(id=["1"], a=[right], b=[elsewhere or "other"])
-    records = line_up(*tables, [attribute("a", type), attribute("b")])
+    records = line_up(tables, [attribute("a", type), attribute("b")])
     return float(Scorer(records, NO_PAIRS).on_pairs([parse_measure(name)], Pairs.of([0], [1]))[name][0])
 
 
@@ -64,7 +64,7 @@ def test_a_misplaced_value_is_found_anywhere():
 
 def test_rare_words_count_for_more():
     names = ["acme zorblax", "best zorblax", "acme qux", *(f"acme item{n}" for n in range(30))]
-    records = line_up(table(id=list(map(str, range(33))), a=names), None, [attribute("a")])
+    records = line_up([table(id=list(map(str, range(33))), a=names)], [attribute("a")])
     pairs = records.locate(pl.Series(["0", "0"]), pl.Series(["1", "2"]), "pairs")
     rare, common = Scorer(records, NO_PAIRS).on_pairs([parse_measure("rare_words:a")], pairs)["rare_words:a"]
     assert rare > 5 * common > 0
@@ -97,7 +97,7 @@ def test_a_column_agrees_by_its_spelling_or_by_standing_whole_in_the_other_recor
 
 def test_table_one_is_offered_by_type():
     types = ["boolean", "number", "word", "short_text", "medium_text", "long_text"]
-    records = line_up(table(**{type: ["x", "y"] for type in types}), None, [attribute(type, type) for type in types])
+    records = line_up([table(**{type: ["x", "y"] for type in types})], [attribute(type, type) for type in types])
     assert [sum(m.attribute == type for m in table_one_measures(records)) for type in types] == [1, 4, 6, 7, 5, 2]
 
 

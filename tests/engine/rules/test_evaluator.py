@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from engine.data.arrays import compacted
 from engine.data.pairs import Pairs
 from engine.measures.catalogue import parse_measure, table_one_measures
-from engine.measures.scorer import compare_within
-from engine.rules.evaluator import decide, decide_sparingly
+from engine.measures.scorer import Scorer, compare_within
+from engine.rules.evaluator import decide, holds
 from engine.rules.tree import Node, Question
 from tests.engine.makers import sample, verdicts
 
@@ -23,7 +23,12 @@ questions = st.builds(
 def test_taking_measures_only_where_needed_gives_the_same_rules(tree):
     pool, _, _, learned = sample("products")
     rule_set = learned.with_tree(tree)
-    assert np.array_equal(decide_sparingly(rule_set, pool.scorer).rule, decide(rule_set, pool.scorer).rule)
+    everything, fresh = (
+        pool.scorer.on_candidates(rule_set.measures),
+        Scorer(pool.scorer.records, pool.scorer.candidates),
+    )
+    meets = [holds(rule.steps, everything, len(fresh.candidates)) for rule in rule_set.rules]
+    assert np.array_equal(decide(rule_set, fresh).rule, np.argmax(meets, axis=0))
 
 
 @pytest.mark.parametrize("name", ["products", "people"])

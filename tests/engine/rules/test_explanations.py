@@ -32,7 +32,7 @@ def test_why_gives_the_value_the_threshold_and_the_reversal_for_any_two_records(
 
 def test_why_shows_what_each_weighted_column_earns():
     left, right = table(id=["1"], a=["martha"], b=["x"]), table(id=["2", "3"], a=["marthe", "joe"], b=[None, "y"])
-    records = line_up(left, right, [attribute("a"), attribute("b")])
+    records = line_up([left, right], [attribute("a"), attribute("b")])
     rule_set = rule_set_of(Node(Question(weighted({"a": 3, "b": 2}), 0.5), "match", "no_match"))
     why = explanations.explain(rule_set, Scorer(records, NO_PAIRS), Pairs.of([0], [2]))
     assert why.earned == "The weighted columns earn: “a” 2 of 3, “b” 1 of 2 (empty)."

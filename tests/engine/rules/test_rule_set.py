@@ -130,7 +130,7 @@ def test_the_drawing_lights_a_path_and_keeps_names_as_text():
     ("change", "message"),
     [
         (lambda d: d.update(format="other"), "not a Katmatch rule set"),
-        (lambda d: d.update(version=2), "newer Katmatch"),
+        (lambda d: d.update(version=3), "newer Katmatch"),
         (lambda d: d["rules"].pop(), "without a verdict"),
         (lambda d: d["rules"][0]["conditions"][0].update(threshold=0.5), "rules 1 and 2 disagree in condition 1"),
         (lambda d: d["rules"][0]["conditions"][0].update(measure="magic"), "no measure called “magic”"),

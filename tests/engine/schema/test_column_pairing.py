@@ -20,7 +20,7 @@ def table(columns):
 
 
 def paired(left, right):
-    return {(a.left, a.right) for a in pair_columns(table(left), table(right))}
+    return {(a.left, a.right) for a in pair_columns([table(left), table(right)])}
 
 
 def anonymous(cells):
@@ -31,7 +31,7 @@ def anonymous(cells):
 
 def test_products_with_different_headers():
     data = generate("products", 1300)
-    attributes = pair_columns(table(data.left), table(data.right))
+    attributes = pair_columns([table(data.left), table(data.right)])
     assert [(a.name, *a.right, a.type) for a in attributes] == [
         ("name", "title", "medium_text"),
         ("brand", "manufacturer", "word"),
@@ -49,9 +49,9 @@ def test_content_alone_pairs_columns():
 @pytest.mark.parametrize("folder", sorted(DATA.glob("*/right.csv")), ids=lambda path: path.parent.name)
 def test_public_sets_pair_with_and_without_headers(folder):
     left, right = read_table(folder.with_name("left.csv")), read_table(folder)
-    assert [(a.left, a.right) for a in pair_columns(left, right)] == [((c,), (c,)) for c in left.values.columns]
+    assert [(a.left, a.right) for a in pair_columns([left, right])] == [((c,), (c,)) for c in left.values.columns]
     cells, names = anonymous(right.cells)
-    assert {(a.left, a.right) for a in pair_columns(left, table(cells))} == {((o,), (n,)) for n, o in names.items()}
+    assert {(a.left, a.right) for a in pair_columns([left, table(cells)])} == {((o,), (n,)) for n, o in names.items()}
 
 
 def test_headers_in_another_language_pair_even_with_no_value_in_common():
@@ -82,7 +82,7 @@ def test_a_full_name_pairs_with_its_parts_in_its_own_order(header, parts):
 def test_day_numbers_pair_with_dates_and_are_read_as_dates():
     serials = (pl.col("date_of_birth").str.to_date() - date(1899, 12, 30)).dt.total_days()
     left, right = table(PEOPLE.left), table(PEOPLE.right.select("id", "email", x=serials))
-    born = pair_columns(left, right)[0]
+    born = pair_columns([left, right])[0]
     assert (born.left, born.right, born.type) == (("date_of_birth",), ("x",), "date")
     assert attribute_values(right, born.right, born.type).to_list() == PEOPLE.right["date_of_birth"].to_list()
 
@@ -94,16 +94,16 @@ def test_unrelated_tables_are_refused():
 
 def test_one_table_uses_each_column_that_varies():
     one = table({"id": ["1", "2"], "^name$": ["Ann", "Bob"], "*": ["x y", "z w"], "land": ["DE", "DE"]})
-    assert [(a.name, a.type) for a in pair_columns(one, None)] == [("^name$", "word"), ("*", "short_text")]
+    assert [(a.name, a.type) for a in pair_columns([one])] == [("^name$", "word"), ("*", "short_text")]
     assert attribute_values(one, ("^name$", "*")).to_list() == ["Ann x y", "Bob z w"]
 
 
 def test_chosen_pairs_get_unique_names_and_never_use_ids():
     left, right = table(PEOPLE.left), table(PEOPLE.right)
-    attributes = make_attributes(left, right, [(("city",), ("city",)), (("city",), ("street",))])
+    attributes = make_attributes([left, right], [(("city",), ("city",)), (("city",), ("street",))])
     assert [a.name for a in attributes] == ["city", "city (2)"]
     with pytest.raises(KatmatchError, match="ids are never compared"):
-        make_attribute(left, right, ("id",), ("id",))
+        make_attribute([left, right], ("id",), ("id",))
 
 
 def test_rules_find_their_columns_in_a_later_file():

@@ -24,7 +24,7 @@ def show(workspace: Workspace, rule_set: RuleSet) -> None:
         return
     pair = Pairs.of(chosen[:1], chosen[1:])
     show_pair(workspace, pair)
-    if not workspace.is_candidate(pair):
+    if workspace.decisions(rule_set).pairs.find(pair)[0] < 0:
         notice(
             "These two are not a candidate pair: each has closer neighbours, so the rules never see them. "
             "Below is what the rules would say. A “match” label puts them in the results all the same."

@@ -105,7 +105,7 @@ def glossary_terms(project: Project, upload: Upload) -> dict[str, str]:
 
 
 def time_needed(workspace: Workspace, found: Survey) -> str:
-    scored = min(found.first_scored, len(workspace.scorer.candidates))
+    scored = min(found.first_scored, len(workspace.candidates))
     options, labels = choices(workspace.project).options, len(label_book(workspace).training)
     return settings.duration(estimate_seconds(workspace.records, options, found.hardware, labels, labels + scored))
 

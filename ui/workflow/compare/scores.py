@@ -14,6 +14,7 @@ from engine.io.writing import write_atomically
 from engine.kaer.card import Card, read_card
 from engine.kaer.opinions import Opinions
 from store.project import Project
+from ui.workflow.memo import remembered
 from ui.workflow.workspace import Workspace
 
 _SCORES, _TAUGHT = "scores.parquet", "taught.parquet"
@@ -41,16 +42,17 @@ def scores(workspace: Workspace) -> Scores | None:
     if not stored or workspace.setup.key not in stored["tables"]:
         return None
     folder = workspace.project.subfolder("models") / Path(stored["folder"]).name
+    return _load(workspace, folder, stored["revision"], stored["limit"]) if (folder / _SCORES).exists() else None
 
-    def load() -> Scores:
-        frame, taught = pl.read_parquet(folder / _SCORES), pl.read_parquet(folder / _TAUGHT)
-        pairs = Pairs.from_keys(frame["key"])
-        candidate = workspace.scorer.candidates.find(pairs) >= 0
-        opinions = Opinions(pairs, frame["probability"].to_numpy(), frame["weight"].to_numpy() * candidate)
-        labelled, guessed = (Pairs.from_keys(taught.filter(labelled=kind)["key"]) for kind in (True, False))
-        return Scores(folder, read_card(folder), frame, opinions, candidate, labelled, guessed, stored["limit"])
 
-    return workspace.remember("kaer", stored["revision"], load, 1) if (folder / _SCORES).exists() else None
+@remembered(1)
+def _load(workspace: Workspace, folder: Path, revision: str, limit: int) -> Scores:
+    frame, taught = pl.read_parquet(folder / _SCORES), pl.read_parquet(folder / _TAUGHT)
+    pairs = Pairs.from_keys(frame["key"])
+    candidate = workspace.candidates.find(pairs) >= 0
+    opinions = Opinions(pairs, frame["probability"].to_numpy(), frame["weight"].to_numpy() * candidate)
+    labelled, guessed = (Pairs.from_keys(taught.filter(labelled=kind)["key"]) for kind in (True, False))
+    return Scores(folder, read_card(folder), frame, opinions, candidate, labelled, guessed, limit)
 
 
 def new_folder(project: Project) -> Path:

@@ -19,6 +19,7 @@ from engine.rules.tree import Path, Question
 from ui.workflow.compare.scores import Scores, scores
 from ui.workflow.label.answers import check_pairs
 from ui.workflow.label.book import label_book
+from ui.workflow.memo import remembered
 from ui.workflow.rules import checks, effects
 from ui.workflow.workspace import Workspace
 
@@ -76,7 +77,7 @@ class SecondOpinion:
     @property
     def coverage(self) -> tuple[int, int]:
         """How many candidates are scored, and how many there are."""
-        return int(self.scores.candidate.sum()), len(self.workspace.scorer.candidates)
+        return int(self.scores.candidate.sum()), len(self.workspace.candidates)
 
     @cached_property
     def _blind(self) -> Pairs:
@@ -153,9 +154,11 @@ class SecondOpinion:
         )
 
 
+_guide = remembered(1)(fit_guide)
+
+
 def current_guide(workspace: Workspace) -> Guide:
-    book = label_book(workspace)
-    return workspace.remember("guide", book.revision, lambda: fit_guide(workspace.pool, book.training), 1)
+    return _guide(workspace.pool, label_book(workspace).training)
 
 
 def second_opinion(workspace: Workspace, rule_set: RuleSet) -> SecondOpinion | None:

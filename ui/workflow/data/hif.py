@@ -7,6 +7,7 @@ import polars as pl
 
 from engine import hif
 from engine.data.headers import unique_names
+from engine.entities.exports import cells
 from engine.errors import KatmatchError
 from engine.hif.neighbours import nearest
 from engine.io.writing import write_atomically
@@ -14,7 +15,6 @@ from engine.rules.document import Weights
 from engine.rules.files import weights_of
 from store.project import Project
 from ui.workflow.data.hif_job import update_training
-from ui.workflow.results import tables
 from ui.workflow.users import User
 from ui.workflow.worker import Progress
 from ui.workflow.workspace import Workspace, open_workspace
@@ -37,7 +37,7 @@ def train_project(project: Project, progress: Progress, key: str) -> None:
         curve.append(asdict(result))
         progress.show(curve=curve)
 
-    model = hif.train_hif(workspace.records, candidates=workspace.scorer.candidates, progress=progress, on_round=show)
+    model = hif.train_hif(workspace.records, candidates=workspace.candidates, progress=progress, on_round=show)
     content = hif.hif_bytes(model)
     weights = weights_of(content)
     write_atomically(project.subfolder("models") / weights.file, content)
@@ -54,6 +54,6 @@ def reliance_table(model: hif.Hif) -> pl.DataFrame:
 def nearest_records(workspace: Workspace, weights: Weights, position: int, attribute: str | None) -> pl.DataFrame:
     """The records that HIF finds most like this one: in the other table, if there are two."""
     records = workspace.with_hif(weights).records
-    found, likeness = nearest(records, workspace.scorer.candidates, position, attribute)
-    cells = tables.cells(records, int(position < records.left_count), found)
-    return cells.insert_column(0, pl.Series(unique_names([*cells.columns, "Similar"])[-1], likeness))
+    found, likeness = nearest(records, workspace.candidates, position, attribute)
+    theirs = cells(records, int(position < records.left_count), found)
+    return theirs.insert_column(0, pl.Series(unique_names([*theirs.columns, "Similar"])[-1], likeness))

@@ -6,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.blocking.candidates import find_candidates, settings_for
+from engine import pipeline
+from engine.blocking.candidates import settings_for
 from engine.cleaning.records import line_up
 from engine.data.pairs import Pairs
-from engine.data.records import Records
 from engine.errors import KatmatchError
 from engine.io.writing import write_atomically
-from engine.learning.pool import Pool, build_pool
+from engine.learning.pool import Pool
 from engine.measures.catalogue import parse_measure
-from engine.measures.scorer import Scorer
 from store import jobs
 from store.project import Project
 from ui.workflow.data.hif_job import update_training
@@ -55,21 +54,19 @@ def prepare_project(project: Project, progress: Progress, key: str) -> None:
     setup = current_setup(project)
     if setup is None or setup.key != key:
         raise KatmatchError("The tables changed meanwhile.")
-    records = line_up(*setup.tables(project), setup.attributes)
+    tables = setup.tables(project)
     progress(0.2, "Finding candidate pairs")
-    scorer = Scorer(records, find_candidates(records, setup.candidates or settings_for(records)))
-    progress(0.6, f"Measuring a sample of the {len(scorer.candidates):,} candidate pairs")
-    pool = build_pool(scorer)
+    prepared = pipeline.prepare(tables, setup.attributes, setup.candidates)
+    progress(0.6, f"Measuring a sample of the {len(prepared.candidates):,} candidate pairs")
+    pool = prepared.pool()
     buffer = io.BytesIO()
     np.savez(
         buffer,
-        candidates=scorer.candidates.keys,
+        candidates=prepared.candidates.keys,
         measures=[measure.name for measure in pool.measures],
         pairs=pool.pairs.keys,
         values=pool.values,
         weights=pool.weights,
-        kept_names=list(scorer.kept),
-        kept=list(scorer.kept.values()),
     )
     for old in project.subfolder("cache").glob("pool-*.npz"):
         old.unlink()
@@ -77,9 +74,12 @@ def prepare_project(project: Project, progress: Progress, key: str) -> None:
     update_training(project, User("Katmatch"), setup)
 
 
-def load_pool(path: Path, records: Records) -> Pool:
-    with np.load(path) as saved:
-        kept = dict(zip(saved["kept_names"].tolist(), saved["kept"], strict=True))
-        scorer = Scorer(records, Pairs.from_keys(saved["candidates"]), kept)
+def load_prepared(project: Project, setup: Setup) -> tuple[pipeline.Prepared, Pool]:
+    records = line_up(setup.tables(project), setup.attributes)
+    with np.load(cache_file(project, setup)) as saved:
+        candidates = Pairs.from_keys(saved["candidates"])
+        prepared = pipeline.Prepared(records, setup.candidates or settings_for(records), candidates)
         measures = tuple(map(parse_measure, saved["measures"].tolist()))
-        return Pool(scorer, measures, Pairs.from_keys(saved["pairs"]), saved["values"], saved["weights"])
+        return prepared, Pool(
+            prepared.scorer, measures, Pairs.from_keys(saved["pairs"]), saved["values"], saved["weights"]
+        )

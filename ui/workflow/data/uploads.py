@@ -20,6 +20,7 @@ from engine.data.search_settings import CandidateSettings
 from engine.data.table import ReadOptions, Table
 from engine.errors import ChoiceNeeded, KatmatchError
 from engine.io.writing import write_atomically
+from engine.rules.migration import RELEASE_YEAR
 from engine.schema.attribute_values import attribute_values
 from engine.schema.column_pairing import make_attributes, pair_columns
 from engine.schema.tables import read_table
@@ -112,8 +113,9 @@ def discard(project: Project, upload: Upload) -> None:
 
 
 def stored_upload(project: Project, side: Side) -> Upload | None:
-    stored = project.setting(side)
-    return _UPLOAD.validate_python(stored) if stored else None
+    if not (stored := project.setting(side)):
+        return None
+    return _UPLOAD.validate_python(stored | {"options": {"year": RELEASE_YEAR} | stored["options"]})
 
 
 def with_id(upload: Upload, column: str | None) -> Upload:
@@ -135,8 +137,8 @@ class Setup:
     candidates: CandidateSettings | None
     """None takes the defaults."""
 
-    def tables(self, project: Project) -> tuple[Table, Table | None]:
-        return self.left.read(project), self.right.read(project) if self.right else None
+    def tables(self, project: Project) -> tuple[Table, ...]:
+        return _tables(project, self.left, self.right)
 
     @property
     def key(self) -> str:
@@ -152,6 +154,10 @@ class Setup:
             self.candidates and self.candidates.model_dump(),
         ]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+
+
+def _tables(project: Project, *uploads: Upload | None) -> tuple[Table, ...]:
+    return tuple(upload.read(project) for upload in uploads if upload)
 
 
 def current_setup(project: Project) -> Setup | None:
@@ -170,7 +176,7 @@ def current_setup(project: Project) -> Setup | None:
 @lru_cache(maxsize=32)
 def _suggested(project: Project, left: Upload, right: Upload | None) -> tuple[Attribute, ...]:
     try:
-        return pair_columns(left.read(project), right.read(project) if right else None)
+        return pair_columns(_tables(project, left, right))
     except KatmatchError:  # The Data page then asks the user to pair them.
         return ()
 
@@ -194,7 +200,7 @@ def require_columns(project: Project, left: Upload, right: Upload | None, attrib
 def unpaired(project: Project, setup: Setup) -> list[str]:
     """The columns that no attribute reads."""
     names = []
-    for side, table in enumerate(filter(None, setup.tables(project))):
+    for side, table in enumerate(setup.tables(project)):
         used = {header_key(name) for one in setup.attributes for name in (one.left, one.right)[side]}
         names += [name for name in table.values.columns if header_key(name) not in used]
     return names
@@ -211,4 +217,4 @@ def pair_by_hand(project: Project, setup: Setup, pairs: Sequence[tuple[Sequence[
     chosen = [(tuple(left), tuple(right)) for left, right in pairs if left and right]
     if not chosen:
         raise KatmatchError("Records need something to be compared on. Keep at least one pair of columns.")
-    save_pairing(project, replace(setup, attributes=make_attributes(*setup.tables(project), chosen)))
+    save_pairing(project, replace(setup, attributes=make_attributes(setup.tables(project), chosen)))

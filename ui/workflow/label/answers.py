@@ -1,9 +1,6 @@
 """Asking for labels and recording them."""
 
-import threading
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -18,33 +15,17 @@ from store.draws import draws
 from store.labels import Answer, LabelEvent, Labelled, Purpose
 from ui.workflow.data import uploads
 from ui.workflow.label.book import label_book
+from ui.workflow.label.claims import claim, hand_back
 from ui.workflow.label.snapshots import has_ids, snapshots
+from ui.workflow.memo import remembered
 from ui.workflow.users import User
 from ui.workflow.workspace import Workspace
 
 USUALLY_ENOUGH = 100
-CLAIM_SECONDS = 600
 MOST_IMPORTED = 200_000
 
-
-@dataclass
-class _Claims:
-    """The pair on each person's screen, so that people who label at once get different ones."""
-
-    held: dict[str, tuple[Pairs, float]] = field(default_factory=dict)
-    lock: threading.Lock = field(default_factory=threading.Lock)
-
-
-def claim(workspace: Workspace, user: User, purpose: Purpose, choose: Callable[[Pairs], Pairs]) -> Pairs:
-    """The user's pair, until it is answered. `choose` picks a new one, avoiding those that others hold."""
-    claims = workspace.remember("claims", purpose, _Claims)
-    with claims.lock:
-        pair, _ = claims.held.pop(user.name, (NO_PAIRS, 0))
-        if not len(pair) or int(pair.keys[0]) in label_book(workspace).answers[purpose]:
-            fresh = (held for held, since in claims.held.values() if time.monotonic() - since < CLAIM_SECONDS)
-            pair = choose(sum(fresh, NO_PAIRS))
-        claims.held[user.name] = pair, time.monotonic()
-        return pair
+_change = remembered()(label_diagnosis.change)
+_suspects = remembered()(label_diagnosis.suspects)
 
 
 def pair_to_label(workspace: Workspace, user: User) -> Pairs:
@@ -93,9 +74,7 @@ def undo(workspace: Workspace, user: User, purpose: Purpose = "train") -> int:
     action = stored.withdraw_last(workspace.project, user.name, purpose)
     undone = [key for key, events in before.items() if any(event.action == action for event in events)]
     if len(undone) == 1:
-        claims = workspace.remember("claims", purpose, _Claims)
-        with claims.lock:
-            claims.held[user.name] = Pairs.from_keys(undone), time.monotonic()
+        hand_back(workspace, user, purpose, Pairs.from_keys(undone))
     return len(undone)
 
 
@@ -143,8 +122,7 @@ def advice(workspace: Workspace) -> tuple[bool, str]:
     if labels.match.all() or not labels.match.any():
         return False, "All labels are of one kind so far. Rules need both matches and non-matches."
     known = labels[: len(labels) // label_diagnosis.STEP * label_diagnosis.STEP]
-    key = known.pairs.keys.tobytes(), known.match.tobytes()
-    change = workspace.remember("change", key, lambda: label_diagnosis.change(workspace.pool, known))
+    change = _change(workspace.pool, known)
     said = (
         f"Labels {len(known) - label_diagnosis.STEP + 1} to {len(known)} changed {change:.1%} of the likely matches. "
     )
@@ -153,8 +131,5 @@ def advice(workspace: Workspace) -> tuple[bool, str]:
 
 
 def suspects(workspace: Workspace) -> Pairs:
-    book = label_book(workspace)
-    labels = book.training
-    return labels.pairs[
-        workspace.remember("suspects", book.revision, lambda: label_diagnosis.suspects(workspace.pool, labels))
-    ]
+    labels = label_book(workspace).training
+    return labels.pairs[_suspects(workspace.pool, labels)]

@@ -11,6 +11,7 @@ from engine.data.pairs import Pairs
 from engine.data.records import Records
 from store.labels import LabelEvent, Purpose, label_events, withdrawn_actions
 from ui.workflow.label.snapshots import ID_COLUMN, find_records
+from ui.workflow.memo import remembered
 from ui.workflow.workspace import Workspace
 
 
@@ -69,8 +70,13 @@ class _Ledger:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
+@remembered(1)
+def _ledger(workspace: Workspace) -> _Ledger:
+    return _Ledger()
+
+
 def label_book(workspace: Workspace) -> LabelBook:
-    ledger = workspace.remember("ledger", None, _Ledger)
+    ledger = _ledger(workspace)
     with ledger.lock:
         new = label_events(workspace.project, after=ledger.entries[-1][0].id if ledger.entries else 0)
         ledger.entries += zip(new, _keys(workspace.records, new), strict=True)

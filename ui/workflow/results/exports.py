@@ -62,7 +62,7 @@ def report(workspace: Workspace, version: Version) -> str:
         version=version,
         rule_set=rule_set,
         tables=workspace.records.tables,
-        candidates=len(workspace.scorer.candidates),
+        candidates=len(workspace.candidates),
         counts=workspace.decisions(rule_set).counts,
         matches=len(tables.outcome(workspace, rule_set).matches.pairs),
         check=checks.figures(workspace, rule_set),

@@ -31,6 +31,7 @@ def approve_set(desk: Desk, workspace: Workspace, comment: str) -> None:
     rule_set = desk.version.rule_set
     if rule_set.status == "approved" or not workspace.suits(rule_set):
         raise KatmatchError("Only a draft made for these tables can be approved.")
+    rule_set = rule_set.edited(reading=tuple(table.lasting_options for table in workspace.records.tables))
     judged = standing(desk.project, rule_set)
     new = [_judgement(desk, rule_set, rule.id, "approved", "") for rule in rule_set.rules if rule.id not in judged]
     new.append(_judgement(desk, rule_set, None, "approved", comment))

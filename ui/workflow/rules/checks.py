@@ -13,8 +13,10 @@ from engine.rules.evaluator import Decisions, first_rule
 from store import versions
 from store.draws import Draw, add_draw, draws
 from store.versions import Version
-from ui.workflow.label.answers import check_pairs, claim
+from ui.workflow.label.answers import check_pairs
 from ui.workflow.label.book import label_book
+from ui.workflow.label.claims import claim
+from ui.workflow.memo import remembered
 from ui.workflow.users import User
 from ui.workflow.workspace import Workspace
 
@@ -28,14 +30,10 @@ def draw_more(workspace: Workspace, user: User, version: Version, count: int) ->
     add_draw(workspace.project, user.name, workspace.digest, Draw(version.id, pairs))
 
 
+@remembered(2)
 def strata(workspace: Workspace, ids: tuple[int, ...]) -> check_sample.Strata:
-    def stratify() -> check_sample.Strata:
-        rule_sets = [versions.version(workspace.project, id).rule_set for id in ids]
-        return check_sample.stratify(
-            [workspace.decisions(one) for one in rule_sets], workspace.scorer_for(rule_sets[0])
-        )
-
-    return workspace.remember("strata", ids, stratify, 2)
+    rule_sets = [versions.version(workspace.project, id).rule_set for id in ids]
+    return check_sample.stratify([workspace.decisions(one) for one in rule_sets], workspace.scorer_for(rule_sets[0]))
 
 
 def waiting(workspace: Workspace) -> Pairs:
@@ -63,12 +61,13 @@ def figures(workspace: Workspace, rule_set: RuleSet) -> CheckFigures | None:
     if not len(answers):
         return None
     ids = tuple(draw.version for draw in draws(workspace.project, workspace.digest))
+    return _figures(workspace, rule_set, ids, answers)
+
+
+@remembered()
+def _figures(workspace: Workspace, rule_set: RuleSet, ids: tuple[int, ...], answers: Labels) -> CheckFigures:
     tuned = versions.version(workspace.project, ids[0]).rule_set.rules != rule_set.rules
-    return workspace.remember(
-        "figures",
-        (ids, rule_set.digest, answers.pairs.keys.tobytes(), answers.match.tobytes()),
-        lambda: check_sample.check_figures(strata(workspace, ids), workspace.decisions(rule_set), answers, tuned),
-    )
+    return check_sample.check_figures(strata(workspace, ids), workspace.decisions(rule_set), answers, tuned)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """Learning, editing, undoing, importing and restoring a project's rules. Each change is a new version."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
+from engine import pipeline
 from engine.errors import KatmatchError
 from engine.io.writing import write_atomically
-from engine.learning.learner import LearnOptions, learn_rules
-from engine.pipeline import require_task
+from engine.learning.learner import LearnOptions
 from engine.rules.differences import differences
 from engine.rules.document import Approval, RuleSet, Weights
 from engine.rules.files import find_weights, from_json, weights_of
@@ -53,8 +54,8 @@ def offered_hif(workspace: Workspace) -> Weights | None:
 def learn(desk: Desk, workspace: Workspace, options: LearnOptions = LearnOptions(), compare: bool = False) -> None:
     """New rules replace learned ones that nobody has touched. Beside an expert's work they are only a proposal."""
     weights, labels = offered_hif(workspace), label_book(workspace).training
-    rule_set = learn_rules(workspace.learning_pool(weights), labels, options)
-    rule_set = rule_set.changed(candidates=workspace.candidate_settings, hif=weights if rule_set.uses_hif else None)
+    meanings = workspace.meanings(weights) if weights else None
+    rule_set = pipeline.learn(workspace.prepared, workspace.pool, labels, options, meanings)
     head, note = desk.open(), f"Learned from {len(labels):,} labels."
     untouched = head is None or (head.kind == "learned" and not standing(desk.project, head.rule_set))
     if head is None or not workspace.suits(head.rule_set) or (untouched and not compare):
@@ -68,9 +69,20 @@ def learn(desk: Desk, workspace: Workspace, options: LearnOptions = LearnOptions
 
 def standing(project: Project, rule_set: RuleSet) -> dict[str, Approval]:
     """By rule id, the latest judgement of exactly that rule. A rule that has been changed since has none."""
-    latest = {approval.digest: approval for approval in versions.approvals(project)}
+    latest = {_judged(project, version, approval): approval for version, approval in versions.approvals(project)}
     digests = {rule.id: rule_set.rule_digest(rule) for rule in rule_set.rules} if latest else {}
-    return {id: latest[digest].model_copy(update={"rule": id}) for id, digest in digests.items() if digest in latest}
+    return {
+        id: latest[digest].model_copy(update={"rule": id, "digest": digest})
+        for id, digest in digests.items()
+        if digest in latest
+    }
+
+
+@lru_cache(maxsize=1024)
+def _judged(project: Project, version: int, approval: Approval) -> str | None:
+    """The digest of the rule that was judged, in today's format. The stored one is in that of its time."""
+    rule_set = versions.version(project, version).rule_set
+    return next((rule_set.rule_digest(rule) for rule in rule_set.rules if rule.id == approval.rule), None)
 
 
 def proposal(project: Project) -> Version | None:
@@ -98,6 +110,8 @@ def merged(current: RuleSet, proposed: RuleSet) -> RuleSet:
 def edit(desk: Desk, rule_set: RuleSet) -> None:
     """`rule_set` is the version on the desk, changed."""
     desk.user.require_expert("edit rules")
+    if not rule_set.measures:
+        raise KatmatchError("That would leave the rules without any condition, so every pair would get one verdict.")
     if changes := differences(desk.version.rule_set, rule_set):
         desk.save(_with_needed_hif(rule_set.edited()), "edited", " ".join(changes))
 
@@ -153,7 +167,7 @@ def _setup_for(project: Project, rule_set: RuleSet) -> uploads.Setup:
     setup = uploads.current_setup(project)
     if setup is None:
         raise KatmatchError("Upload the tables first, on the Data page.")
-    require_task(rule_set, setup.right is not None)
+    pipeline.require_task(rule_set, 2 if setup.right else 1)
     uploads.require_columns(project, setup.left, setup.right, rule_set.attributes)
     if (workspace := open_workspace(project)) and workspace.suits(rule_set):
         return setup

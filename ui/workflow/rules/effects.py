@@ -11,11 +11,13 @@ from engine.data.pairs import Pairs
 from engine.learning.induction.splits import round_thresholds
 from engine.learning.split_suggestions import suggest_questions
 from engine.measures.catalogue import Measure
+from engine.measures.scorer import Scorer
 from engine.rules import wording
 from engine.rules.document import Rule, RuleSet
 from engine.rules.evaluator import holds
 from engine.rules.tree import Question, Step, Verdict
 from ui.workflow.label.book import label_book
+from ui.workflow.memo import remembered
 from ui.workflow.workspace import Workspace
 
 DRAWN_AT_MOST = 100_000
@@ -33,36 +35,44 @@ class Spread:
 
 def stops(workspace: Workspace, rule_set: RuleSet, measure: Measure) -> list[float]:
     """The thresholds on offer for a measure, ascending."""
-    pool = workspace.pool
-    if measure in pool.measures:
-        values = pool.values[pool.measures.index(measure)]
-    else:
-        values = workspace.scorer_for(rule_set).on_candidates([measure])[measure.name]
-    found = workspace.remember("stops", measure, lambda: round_thresholds(measure, values), 64)
-    return sorted(round(float(stop), 4) + 0.0 for stop in found) or [0.0]
+    return _stops(workspace, workspace.scorer_for(rule_set), measure)
+
+
+@remembered(64)
+def _stops(workspace: Workspace, scorer: Scorer, measure: Measure) -> list[float]:
+    values = (
+        scorer.on_pairs([measure], workspace.pool.pairs)[measure.name]
+        if measure not in workspace.pool.measures
+        else workspace.pool.values[workspace.pool.measures.index(measure)]
+    )
+    return sorted(round(float(stop), 4) + 0.0 for stop in round_thresholds(measure, values)) or [0.0]
 
 
 def spread(
     workspace: Workspace, rule_set: RuleSet, steps: tuple[Step, ...], question: Question, labels: Labels
 ) -> Spread:
     """Of the pairs that reach a node, by `steps`."""
-    scorer, name = workspace.scorer_for(rule_set), question.measure.name
     marks = sorted({*stops(workspace, rule_set, question.measure), question.threshold})
-    edges = (np.array(marks[1:]) + marks[:-1]) / 2
-
-    def count(values: dict[str, Floats]) -> Ints:
-        own = values[name][holds(steps, values, len(values[name]))]
-        return np.bincount(edges.searchsorted(own[~np.isnan(own)]), minlength=len(marks))
-
-    def everything() -> Ints:
-        stride = len(scorer.candidates) // DRAWN_AT_MOST + 1
-        return stride * count({key: row[::stride] for key, row in scorer.on_candidates(rule_set.measures).items()})
-
     labelled = workspace.values_on(rule_set, labels.pairs)
-    yes, no = (count({key: row[labels.match == match] for key, row in labelled.items()}) for match in (True, False))
-    return Spread(
-        marks, workspace.remember("spread", (steps, name, tuple(marks), rule_set.hif), everything, 64), yes, no
+    yes, no = (
+        _histogram({key: row[labels.match == match] for key, row in labelled.items()}, steps, question.measure, marks)
+        for match in (True, False)
     )
+    return Spread(marks, _of_candidates(workspace.scorer_for(rule_set), steps, question.measure, marks), yes, no)
+
+
+@remembered(64)
+def _of_candidates(scorer: Scorer, steps: tuple[Step, ...], measure: Measure, marks: list[float]) -> Ints:
+    stride = len(scorer.candidates) // DRAWN_AT_MOST + 1
+    drawn = np.arange(0, len(scorer.candidates), stride)
+    columns = scorer.on_demand([measure, *(question.measure for question, _ in steps)])
+    return stride * _histogram({name: column[drawn] for name, column in columns.items()}, steps, measure, marks)
+
+
+def _histogram(values: dict[str, Floats], steps: tuple[Step, ...], measure: Measure, marks: list[float]) -> Ints:
+    own = values[measure.name][holds(steps, values, len(values[measure.name]))]
+    edges = (np.array(marks[1:]) + marks[:-1]) / 2
+    return np.bincount(edges.searchsorted(own[~np.isnan(own)]), minlength=len(marks))
 
 
 @dataclass(frozen=True)
@@ -101,23 +111,25 @@ def with_measure(
 
 def split_suggestions(workspace: Workspace, rule_set: RuleSet, rule: Rule) -> dict[Question, str]:
     """Questions that would split a rule, each with about how many of its pairs would answer yes."""
-    book, pool = label_book(workspace), workspace.pool
+    return _suggestions(workspace, rule_set, rule.steps, label_book(workspace).training)
 
-    def suggest() -> dict[Question, str]:
-        weights = pool.weights * holds(rule.steps, workspace.values_on(rule_set, pool.pairs), len(pool.pairs))
-        suggestions = {}
-        for question in suggest_questions(pool, book.training, rule.steps):
-            yes = weights @ question.answers(pool.values[pool.measures.index(question.measure)])
-            if 0 < yes < weights.sum():
-                suggestions[question] = f"{wording.question(question)} ({yes / weights.sum():.0%} of its pairs say yes)"
-        return suggestions
 
-    return workspace.remember("splits", (rule.conditions, book.revision), suggest)
+@remembered()
+def _suggestions(
+    workspace: Workspace, rule_set: RuleSet, steps: tuple[Step, ...], labels: Labels
+) -> dict[Question, str]:
+    pool, suggestions = workspace.pool, {}
+    weights = pool.weights * holds(steps, workspace.values_on(rule_set, pool.pairs), len(pool.pairs))
+    for question in suggest_questions(pool, labels, steps):
+        yes = weights @ question.answers(pool.values[pool.measures.index(question.measure)])
+        if 0 < yes < weights.sum():
+            suggestions[question] = f"{wording.question(question)} ({yes / weights.sum():.0%} of its pairs say yes)"
+    return suggestions
 
 
 def reach(workspace: Workspace, rule_set: RuleSet, verdict: Verdict, steps: Sequence[Step]) -> str:
     """What a new rule would do, in a sentence."""
-    values = workspace.scorer.on_candidates([question.measure for question, _ in steps])
-    met = holds(steps, values, len(workspace.scorer.candidates))
+    values = workspace.prepared.scorer.on_candidates([question.measure for question, _ in steps])
+    met = holds(steps, values, len(workspace.candidates))
     other = met & ~workspace.decisions(rule_set).where(verdict)
     return f"That fits {wording.counted(met.sum(), 'pair')}, and would change the verdict of {other.sum():,}."
