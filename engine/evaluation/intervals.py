@@ -72,10 +72,9 @@ def _estimate(value: Floats, lows: Floats, highs: Floats) -> Estimate:
 
 def proportion(hits: int, count: int) -> Estimate | None:
     """A plain share with its Clopper-Pearson interval, for pairs that were not drawn here."""
-    from scipy.special import betaincinv
+    from scipy.stats import binomtest
 
     if not count:
         return None
-    low = betaincinv(hits, count - hits + 1, 0.025) if hits else 0
-    high = betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1
+    low, high = binomtest(hits, count).proportion_ci()
     return Estimate(value=hits / count, low=float(low), high=float(high))

@@ -8,7 +8,7 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from engine.data.arrays import Floats, Ints
-from engine.errors import KatmatchError
+from engine.io.model_hub import from_hub
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -18,20 +18,17 @@ _TABLES = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "share
 
 def load_pretrained(name: str, size: int) -> tuple[Ints, Tokenizer]:
     """One vector of `size` small integers for each of the tokenizer's pieces."""
-    try:
+    advice = (
+        "Try again, or set KATMATCH_EMBEDDING to a folder that holds a model's tokenizer.json and model.safetensors. "
+        "Everything else works without HIF."
+    )
+    with from_hub(name, f"HIF could not load the word embeddings “{name}”", advice):
         tokenizer = Tokenizer.from_file(_find(name, "tokenizer.json"))
         with safe_open(_find(name, "model.safetensors"), "pt") as file:
             keys = [key for key in sorted(file.keys()) if key.endswith(_TABLES)]
             if not keys:
                 raise ValueError("it has no table of word embeddings")
             table = file.get_tensor(keys[0])[: tokenizer.get_vocab_size()].float().numpy()
-    except Exception as error:  # The tokenizers library raises nothing narrower.
-        reason = str(error).strip().partition("\n")[0]
-        raise KatmatchError(
-            f"HIF could not load the word embeddings “{name}”. Their first use needs a network connection; or set "
-            "KATMATCH_EMBEDDING to a folder that holds a model's tokenizer.json and model.safetensors. "
-            f"Everything else works without HIF. The reason: {reason}"
-        ) from error
     tokenizer.no_padding()
     return _compressed(table, size), tokenizer
 
@@ -41,7 +38,7 @@ def _find(name: str, file: str) -> str:
         return str(Path(name) / file)
     if isinstance(cached := try_to_load_from_cache(name, file), str):
         return cached
-    get_hf_file_metadata(hf_hub_url(name, file), timeout=10)  # Fails at once offline, where a download keeps trying.
+    get_hf_file_metadata(hf_hub_url(name, file))  # Fails at once offline, where a download keeps trying.
     return hf_hub_download(name, file)
 
 

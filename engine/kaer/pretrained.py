@@ -6,9 +6,8 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
-from engine.errors import KatmatchError
+from engine.io.model_hub import from_hub
 
 
 def best_device() -> torch.device:
@@ -44,11 +43,6 @@ def loading(name: str) -> Iterator[None]:
     """Quietly, and with a clear message on failure."""
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
-    try:
+    advice = "Try again, or give a folder or a name on the hub that holds an encoder with safetensors weights."
+    with from_hub(name, f"Could not load the model “{name}”", advice):
         yield
-    except (OSError, ValueError, SafetensorError) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise KatmatchError(
-            f"Could not load the model “{name}”. Give the name of an encoder on the Hugging Face hub (its first use "
-            f"needs a connection) or a folder that holds one, with safetensors weights. The reason: {reason}"
-        ) from error

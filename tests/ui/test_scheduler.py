@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 import time
 
 import polars as pl
@@ -9,6 +10,9 @@ import psutil
 import pytest
 
 from benchmarks.synthetic import generate
+from engine.distributed import on_dask
+from engine.errors import KatmatchError
+from tests.browser.driver import free_port
 from tests.conftest import ROOT, SAMPLES, katmatch
 
 pytest.importorskip("distributed")
@@ -59,3 +63,29 @@ def test_a_mistake_found_by_a_worker_gives_one_message(cluster, job, tmp_path):
     result = katmatch(*swapped, "--out", tmp_path / "out.csv", "--scheduler", cluster.scheduler_address)
     assert result.returncode == 2 and "other.parquet has no column “name”" in result.stderr
     assert "Traceback" not in result.stderr and not (tmp_path / "out.csv").exists()
+
+
+@pytest.fixture
+def fragile():
+    """A scheduler and a worker, each in a process that nothing restarts."""
+    address, quiet = f"tcp://127.0.0.1:{free_port()}", {"stderr": subprocess.DEVNULL}
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    dask = [sys.executable, "-m", "dask"]
+    processes = {
+        "scheduler": subprocess.Popen([*dask, "scheduler", "--port", address.split(":")[-1], *local], **quiet),
+        "worker": subprocess.Popen([*dask, "worker", address, "--no-nanny", "--nthreads", "1", *local], **quiet),
+    }
+    yield address, processes
+    for process in processes.values():
+        process.kill()
+        process.wait()
+
+
+@pytest.mark.parametrize(("lost", "message"), [("scheduler", "was lost"), ("worker", "has no workers")])
+def test_losing_the_scheduler_or_every_worker_ends_with_a_message(fragile, monkeypatch, lost, message):
+    address, processes = fragile
+    with pytest.raises(KatmatchError, match=message), on_dask.dask_tasks(address) as each:
+        assert each(abs, [-1, -2]) == [1, 2]
+        monkeypatch.setattr(on_dask, "_PATIENCE", 1)
+        threading.Timer(0.3, processes[lost].kill).start()
+        each(time.sleep, [60])

@@ -139,9 +139,11 @@ def predict(
 
 
 def _access(contact: str | None, url: str | None) -> "WikidataAccess | None":
+    from platformdirs import user_cache_path
+
     from engine.kaer.knowledge.wikidata import API, WikidataAccess
 
-    return None if contact is None else WikidataAccess(contact, url or API)
+    return None if contact is None else WikidataAccess(contact, url or API, cache=user_cache_path("katmatch"))
 
 
 def _correction(text: str) -> tuple[str, str | None]:

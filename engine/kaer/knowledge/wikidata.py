@@ -3,13 +3,13 @@
 import json
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
-from urllib.error import HTTPError
+from urllib.error import HTTPError, URLError
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
@@ -23,7 +23,15 @@ API = "https://www.wikidata.org/w/api.php"
 PAUSE = 0.35
 """Seconds between requests, which keeps under the reported limit of 200 a minute."""
 
-_IDS_AT_ONCE, _TRIES, _LONGEST_WAIT, _MOST_WORDS = 50, 5, 300, 8
+PATIENCE = 900
+"""Seconds of waiting for one answer. Wikidata's lag can last many minutes."""
+TIMEOUT = 30
+
+_FIRST_WAIT, _LONGEST_WAIT = 5, 120
+"""The API's manual asks for at least five seconds before another try."""
+_PASSING = (408, 429, 500, 502, 503, 504)
+_PASSING_CODES = ("maxlag", "ratelimited", "readonly", "cirrussearch-too-busy-error", "internal_api_error")
+_IDS_AT_ONCE, _MOST_WORDS = 50, 8
 _BETWEEN_NAMES = re.compile(r"[,;|/&()\[\]]|\s-\s|\b(?:feat|ft)\.", re.IGNORECASE)
 _DISAMBIGUATION_PAGE = "Q4167410"
 
@@ -36,6 +44,8 @@ class WikidataAccess:
     """An email address or web page of whoever runs this, which Wikimedia asks for in every request."""
     url: str = API
     pause: float = PAUSE
+    cache: Path | None = None
+    """Keeps the answers of a run that has no cache of its own, so that a failure does not lose them."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[!-~]+@[!-~]+\.[!-~]+|https?://[!-~]+", self.contact):
@@ -59,15 +69,21 @@ def phrases(value: str) -> list[tuple[int, int]]:
 class Wikidata:
     def __init__(self, access: WikidataAccess, language: str = "en", cache: Path | None = None) -> None:
         self.access, self.language = access, language
-        self.cache = MentionCache(f"wikidata {access.url} {language}", cache)
+        self.cache = MentionCache(f"wikidata {access.url} {language}", cache or access.cache)
         self.labels: dict[str, str | None] = {_DISAMBIGUATION_PAGE: None}
-        self.ready_at = 0.0
+        self.ready_at, self.reached = 0.0, False
+        self.waiting: Callable[[str], None] = lambda why: None
 
     def link(self, values: Sequence[str], progress: Progress) -> list[Mentions]:
         spans = [phrases(value) for value in values]
         names = [value[start:stop] for value, found in zip(values, spans, strict=True) for start, stop in found]
+
+        def advance(share: float, step: str) -> None:
+            self.waiting = lambda why: progress(share, f"{step}. Waiting, since {why}")
+            progress(share, step)
+
         typed = dict(
-            zip(names, self.cache.get(names, self._find, _IDS_AT_ONCE, progress, "Asking Wikidata"), strict=True)
+            zip(names, self.cache.get(names, self._find, _IDS_AT_ONCE, advance, "Asking Wikidata"), strict=True)
         )
         return [
             tuple(Mention(start, stop, one.type) for start, stop in found for one in typed[value[start:stop]])
@@ -101,30 +117,50 @@ class Wikidata:
     def _call(self, **parameters: str) -> dict[str, Any]:
         query = urlencode({**parameters, "format": "json", "maxlag": "5"})
         request = Request(f"{self.access.url}?{query}", headers={"User-Agent": f"Katmatch/1 ({self.access.contact})"})
-        for _ in range(_TRIES):
+        waited, wait = 0.0, _FIRST_WAIT
+        while True:
             time.sleep(max(0.0, self.ready_at - time.monotonic()))
             try:
-                with urlopen(request, timeout=30) as response:
-                    reply, headers = dict(json.load(response)), response.headers
-            except HTTPError as error:
-                with error:
-                    if error.code not in (429, 503):
-                        raise _failure(f"it answered with status {error.code}") from error
-                    reply, headers = {"error": {"code": "ratelimited"}}, error.headers
-            except (OSError, HTTPException) as error:
-                raise _failure(f"it could not be reached ({error})") from error
-            except (ValueError, TypeError) as error:
-                raise _failure("its answer was not the API's JSON") from error
-            self.ready_at = time.monotonic() + self.access.pause
-            if "error" not in reply:
-                return reply
-            # A lagging server says so in a reply with status 200.
-            if reply["error"].get("code") not in ("maxlag", "ratelimited"):
-                raise _failure(f"it refused a request ({reply['error'].get('info') or reply['error'].get('code')})")
-            if (wait := _seconds(headers.get("Retry-After", ""))) > _LONGEST_WAIT:
-                break
-            self.ready_at += wait
-        raise _failure("it is too busy")
+                return self._ask(request)
+            except _Passing as trouble:
+                pause = max(wait, _seconds(trouble.retry_after))
+                if waited + pause > PATIENCE:
+                    raise _failure(trouble.reason) from trouble
+                self.waiting(trouble.reason)
+                time.sleep(pause)
+                waited, wait = waited + pause, min(2 * wait, _LONGEST_WAIT)
+            finally:
+                self.ready_at = time.monotonic() + self.access.pause
+
+    def _ask(self, request: Request) -> dict[str, Any]:
+        try:
+            with urlopen(request, timeout=TIMEOUT) as response:
+                self.reached = True
+                reply, retry_after = dict(json.load(response)), response.headers.get("Retry-After", "")
+        except HTTPError as error:
+            with error:
+                self.reached, reason = True, f"it answered with status {error.code}"
+                if error.code in _PASSING:
+                    raise _Passing(reason, error.headers.get("Retry-After", "")) from error
+                raise _failure(reason) from error
+        except (OSError, HTTPException) as error:
+            reason = f"it could not be reached ({error})"
+            # No connection from the start is a wrong address or a closed network, which waiting does not mend.
+            raise (_failure if isinstance(error, URLError) and not self.reached else _Passing)(reason) from error
+        except (ValueError, TypeError) as error:
+            raise _failure("its answer was not the API's JSON") from error
+        if "error" not in reply:
+            return reply
+        if str(reply["error"].get("code")).startswith(_PASSING_CODES):  # These come with status 200.
+            raise _Passing("it is too busy", retry_after)
+        raise _failure(f"it refused a request ({reply['error'].get('info') or reply['error'].get('code')})")
+
+
+class _Passing(Exception):
+    """Trouble that is worth another try."""
+
+    def __init__(self, reason: str, retry_after: str = "") -> None:
+        self.reason, self.retry_after = reason, retry_after
 
 
 def _instance_of(entity: dict[str, Any]) -> str | None:
@@ -135,13 +171,13 @@ def _instance_of(entity: dict[str, Any]) -> str | None:
 
 
 def _seconds(retry_after: str) -> float:
-    """The header holds seconds or a date. Without one, the API's manual asks for five seconds."""
+    """The header holds seconds or a date."""
     try:
         return (
             int(retry_after) if retry_after.isdigit() else parsedate_to_datetime(retry_after).timestamp() - time.time()
         )
     except ValueError:
-        return 5
+        return 0
 
 
 def _failure(reason: str) -> KatmatchError:

@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from urllib.parse import parse_qsl, urlsplit
 
@@ -14,6 +14,7 @@ import pytest
 from engine.cleaning.records import line_up
 from engine.data.table import ReadOptions
 from engine.errors import KatmatchError
+from engine.kaer.knowledge import wikidata
 from engine.kaer.knowledge.augment import Augmenter, Knowledge
 from engine.kaer.knowledge.wikidata import Wikidata, WikidataAccess
 from engine.kaer.serialise import serialise
@@ -58,6 +59,9 @@ class Handler(BaseHTTPRequestHandler):
         query = dict(parse_qsl(urlsplit(self.path).query))
         self.server.seen.append((time.monotonic(), query, self.headers["User-Agent"]))
         status, headers, body = self.server.faults.pop(0) if self.server.faults else (200, {}, answer(query))
+        if status is None:  # No answer, for so many seconds.
+            time.sleep(body)
+            return
         self.send_response(status)
         for header in headers.items():
             self.send_header(*header)
@@ -71,7 +75,9 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Handler) as local:
+    for name, seconds in {"_FIRST_WAIT": 0.01, "PATIENCE": 1.5, "TIMEOUT": 0.5}.items():
+        monkeypatch.setattr(wikidata, name, seconds)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as local:
         local.seen, local.faults = [], []
         threading.Thread(target=local.serve_forever, args=(0.01,), daemon=True).start()
         yield local
@@ -125,8 +131,8 @@ def test_requests_are_paced_and_wait_as_long_as_told(server):
         ([(403, {}, "Forbidden")], "status 403"),
         ([(200, {}, "<html>")], "not the API's JSON"),
         ([(200, {}, {"error": {"code": "badvalue", "info": "Unknown language"}})], "Unknown language"),
-        ([(503, {"Retry-After": "0"}, "")] * 5, "too busy"),
-        ([(429, {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, "")], "too busy"),
+        ([(200, {"Retry-After": "2"}, {"error": {"code": "maxlag"}})], "too busy"),
+        ([(429, {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, "")], "status 429"),
     ],
 )
 def test_a_failure_is_reported_and_not_remembered_as_no_type(server, tmp_path, faults, message):
@@ -134,6 +140,30 @@ def test_a_failure_is_reported_and_not_remembered_as_no_type(server, tmp_path, f
     with pytest.raises(KatmatchError, match=message):
         typed(server, ["Queen"], cache=tmp_path)
     assert typed(server, ["Queen"], cache=tmp_path) == [[("Queen", "musical group")]]
+
+
+def test_passing_trouble_is_waited_out_for_longer_each_time(server):
+    lag = (200, {}, {"error": {"code": "maxlag"}})
+    server.faults += [(None, {}, 1), (None, {}, 0), (502, {}, "Bad gateway"), (504, {}, ""), lag, lag]
+    assert typed(server, ["Queen"]) == [[("Queen", "musical group")]]
+    gaps = np.diff([when for when, _, _ in server.seen])
+    assert (gaps[:6] >= 0.01 * 2 ** np.arange(6)).all()
+
+
+def test_what_was_fetched_before_a_failure_is_not_asked_again(server, tmp_path):
+    access = WikidataAccess("ada@example.org", f"http://127.0.0.1:{server.server_port}/w/api.php", 0, tmp_path)
+    names, steps = [f"Band {number}" for number in range(60)], []
+
+    def fail_after_the_first_fifty(share, step):
+        steps.append(step)
+        server.faults[:] = [(503, {"Retry-After": "1"}, "")] * bool(share)
+
+    with pytest.raises(KatmatchError, match="status 503"):
+        Wikidata(access).link(names, fail_after_the_first_fifty)
+    assert "Waiting" in steps[-1]
+    server.seen.clear()
+    assert all(Wikidata(access).link(names, silent))
+    assert sum("search" in query for _, query, _ in server.seen) == 10
 
 
 @pytest.mark.parametrize("contact", ["", "nobody", "a@example.org\r\nCookie: x"])
