@@ -1,6 +1,5 @@
 """Starts Streamlit with safe settings, wherever it is started from and whatever the user's own configuration says."""
 
-import json
 import socket
 import threading
 import webbrowser
@@ -8,19 +7,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import SplitResult
 
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import net_util
-from streamlit.web.server.server_util import AUTH_COOKIE_NAME
-from streamlit.web.server.starlette.starlette_auth_routes import _get_cookie_value_from_request
 
 from engine.errors import KatmatchError
 from store.sweeping import keep_sweeping
-from ui.sign_in import LOOPBACK_NAMES, allow_list, take_sign_in
+from ui import oidc
+from ui.sign_in import LOOPBACK_NAMES, allow_list, is_signed_in, take_sign_in
 
 _SETTINGS: dict[str, Any] = {
     "browser.gatherUsageStats": False,
@@ -70,28 +69,52 @@ def run_server(host: str, port: int, open_browser: bool) -> None:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         yield
 
+    guards = [Middleware(_guard_files, sign_in.url.path), Middleware(_as_https, sign_in.url)] if sign_in else []
     st.App(
         Path(__file__).absolute().with_name("app.py"),
         secrets={"auth": sign_in.auth} if sign_in else None,
         lifespan=started,
-        middleware=[Middleware(_guard_files)],
+        routes=oidc.routes(sign_in) if sign_in else None,
+        middleware=guards,
     ).run(config=settings)
 
 
-def _guard_files(app: ASGIApp) -> ASGIApp:
+def _guard_files(app: ASGIApp, base: str) -> ASGIApp:
     """Streamlit gives a download to whoever has its link, and takes uploads from any visitor."""
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        about_files = scope["type"] == "http" and any(part in scope["path"] for part in ("/media/", "/upload_file/"))
-        answer = app
-        if about_files and (people := allow_list()):
-            try:
-                people.admit(json.loads(_get_cookie_value_from_request(Request(scope), AUTH_COOKIE_NAME) or "{}"))
-            except KatmatchError:
-                answer = PlainTextResponse("Sign in with an address that is on this server's list.", 403)
+        path = scope["path"] if scope["type"] == "http" else ""
+        about_files = any(part in path for part in ("/media/", "/upload_file/"))
+        refused = about_files and not path.startswith(f"{base}/static/") and not _is_listed(Request(scope))
+        answer = PlainTextResponse("Sign in with an address that is on this server's list.", 403) if refused else app
         await answer(scope, receive, send)
 
     return guarded
+
+
+def _is_listed(request: Request) -> bool:
+    claims, people = oidc.cookie_claims(request), allow_list()
+    try:
+        return bool(people and is_signed_in(claims) and people.admit(claims))
+    except KatmatchError:
+        return False
+
+
+def _as_https(app: ASGIApp, url: SplitResult) -> ASGIApp:
+    """Behind a proxy, Streamlit would redirect to http://, and its cookies would follow there in the clear."""
+
+    async def secured(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_secured(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [
+                    (name, value + b"; Secure" if name.lower() == b"set-cookie" else value)
+                    for name, value in message["headers"]
+                ]
+            await send(message)
+
+        await app({**scope, "scheme": "https"} if scope["type"] == "http" else scope, receive, send_secured)
+
+    return secured if url.scheme == "https" else app
 
 
 def _require_free(host: str, port: int) -> None:

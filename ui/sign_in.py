@@ -3,6 +3,8 @@
 import os
 import re
 import secrets
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -21,6 +23,13 @@ REQUIRED = (
 )
 _SHORTEST_SECRET = 32
 
+SIGNED_IN_AT = "signed_in_at"
+"""Our own claim in the sign-in cookie."""
+TROUBLE, UNREACHABLE = "sign_in", "unreachable"
+"""The query parameter by which the sign-in page learns of a failure, and its value if the provider gave no answer."""
+
+_signed_out_at: dict[object, float] = {}
+
 
 @dataclass(frozen=True)
 class SignIn:
@@ -28,6 +37,19 @@ class SignIn:
     """Where people open the app."""
     auth: dict[str, Any] = field(repr=False)
     """The `[auth]` section of Streamlit's secrets, which stays in memory."""
+    prompt: str | None
+    """What the provider is asked to show, such as its choice of accounts."""
+
+
+def is_signed_in(claims: Mapping[str, Any]) -> bool:
+    """A tab keeps the claims with which it connected, so signing out has to be remembered here."""
+    since = _signed_out_at.get(claims.get("sub"), 0)
+    return bool(claims.get("is_logged_in") and claims.get(SIGNED_IN_AT, 0) >= since)
+
+
+def sign_out(claims: Mapping[str, Any]) -> None:
+    """Ends all of this person's sign-ins so far."""
+    _signed_out_at[claims["sub"]] = time.time()
 
 
 def allow_list() -> AllowList | None:
@@ -64,7 +86,7 @@ def take_sign_in(host: str) -> SignIn | None:
     }
     for name in ("KATMATCH_COOKIE_SECRET", "KATMATCH_OIDC_CLIENT_SECRET"):
         os.environ.pop(name, None)
-    return SignIn(url, auth)
+    return SignIn(url, auth, _value("KATMATCH_OIDC_PROMPT") or None)
 
 
 def _value(name: str) -> str:

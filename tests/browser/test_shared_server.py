@@ -1,7 +1,8 @@
-"""The Procfile's server, started by honcho, with a real OIDC provider on loopback."""
+"""The Procfile's server, started by honcho, behind an HTTPS proxy and with a real OIDC provider on loopback."""
 
 import json
 import os
+import re
 import secrets
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import time
 import urllib.request
 from importlib.metadata import version
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from packaging.version import Version
@@ -18,57 +20,51 @@ from playwright.sync_api import expect
 from store import versions
 from store.labels import label_events
 from tests.browser.driver import ROOT, button, click, free_port, go, label_by_keyboard, settle, tab, upload
+from tests.browser.outside import Provider, https_proxy
+
+pytestmark = pytest.mark.filterwarnings("ignore:get_jwt_config")  # The provider's own.
 
 BIN = Path(sys.executable).parent
 SECRET = secrets.token_hex(20)
-ACCOUNTS = {
-    "expert": {"email": "Eve@Example.com", "email_verified": True},
-    "analyst": {"email": "al@example.com", "email_verified": True},
-    "stranger": {"email": "sam@example.com", "email_verified": True},
-    "unverified": {"email": "eve@example.com", "email_verified": False},
-}
 
 
 @pytest.fixture
-def shared(workspace, tmp_path):
+def provider(monkeypatch):
     assert Version(version("authlib")) < Version("1.10"), "oidc-provider-mock 0.3.4 needs Authlib before 1.10"
-    port, provider_port = free_port(), free_port()
-    url, issuer = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{provider_port}"
-    environment = os.environ | {
-        "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
-        "PORT": str(port),
-        "KATMATCH_HOST": "127.0.0.1",
-        "KATMATCH_URL": url,
-        "KATMATCH_OIDC_ISSUER": issuer,
-        "KATMATCH_OIDC_CLIENT_ID": "katmatch",
-        "KATMATCH_OIDC_CLIENT_SECRET": SECRET,
-        "KATMATCH_COOKIE_SECRET": SECRET,
-        "KATMATCH_EXPERTS": "eve@example.com",
-        "KATMATCH_ANALYSTS": "al@example.com",
-    }
-    accounts = [f"--user-claims={json.dumps({'sub': sub} | claims)}" for sub, claims in ACCOUNTS.items()]
-    with (tmp_path / "log").open("w") as log:
-        processes = [
-            subprocess.Popen(command, cwd=ROOT, env=environment, stdout=log, stderr=log)
-            for command in (
-                [BIN / "oidc-provider-mock", f"--port={provider_port}", *accounts],
-                [BIN / "honcho", "start"],
-            )
-        ]
-    try:
-        for address in (issuer, f"{url}/_stcore/health"):
-            wait_for(address, processes)
-        yield url
-    finally:
-        for process in processes:
-            process.send_signal(signal.SIGTERM)
-            process.wait(20)
+    provider = Provider(monkeypatch)
+    yield provider
+    provider.stop()
+
+
+@pytest.fixture
+def shared(workspace, provider, tmp_path):
+    port = free_port()
+    with https_proxy(port, tmp_path) as proxy, (tmp_path / "log").open("w") as log:
+        environment = os.environ | {
+            "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+            "PORT": str(port),
+            "KATMATCH_HOST": "127.0.0.1",
+            "KATMATCH_URL": f"{proxy}/tools",
+            "KATMATCH_OIDC_ISSUER": provider.url,
+            "KATMATCH_OIDC_CLIENT_ID": "katmatch",
+            "KATMATCH_OIDC_CLIENT_SECRET": SECRET,
+            "KATMATCH_COOKIE_SECRET": SECRET,
+            "KATMATCH_EXPERTS": "eve@example.com",
+            "KATMATCH_ANALYSTS": "al@example.com",
+        }
+        server = subprocess.Popen([BIN / "honcho", "start"], cwd=ROOT, env=environment, stdout=log, stderr=log)
+        try:
+            wait_for(f"http://127.0.0.1:{port}/tools/_stcore/health", server)
+            yield f"{proxy}/tools"
+        finally:
+            server.send_signal(signal.SIGTERM)
+            server.wait(20)
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and SECRET.encode() in file.read_bytes()]
 
 
-def wait_for(address, processes):
+def wait_for(address, server):
     for _ in range(600):
-        assert all(process.poll() is None for process in processes)
+        assert server.poll() is None
         try:
             return urllib.request.urlopen(address).close()
         except OSError:
@@ -78,8 +74,9 @@ def wait_for(address, processes):
 
 @pytest.fixture
 def page(browser):
-    context = browser.new_context(viewport={"width": 1440, "height": 1000})
-    context.route("https://**", lambda route: route.abort())  # The provider's pages name an outside style sheet.
+    context = browser.new_context(viewport={"width": 1440, "height": 1000}, ignore_https_errors=True)
+    # The provider's pages name an outside style sheet.
+    context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
     yield context.new_page()
     context.close()
 
@@ -92,7 +89,8 @@ def sign_in(page, url, account):
     expect(button(page, "Sign out")).to_be_visible()
 
 
-def test_signed_out_not_listed_analyst_and_expert(shared, page, workspace):
+def test_signed_out_not_listed_analyst_and_expert(shared, provider, page, workspace):
+    provider.start()
     project, sent = workspace.project, []
     page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: sent.append(frame)))
 
@@ -103,7 +101,7 @@ def test_signed_out_not_listed_analyst_and_expert(shared, page, workspace):
 
     open_page("results")
     expect(page.get_by_text("Sign in to use this server.")).to_be_visible()
-    for account, reason in (("stranger", "is not on this server's list"), ("unverified", "is verified")):
+    for account, reason in (("stranger", "is not on this server's list"), ("unverified", "is not verified")):
         sign_in(page, shared, account)
         open_page("label")
         expect(page.get_by_text(reason)).to_be_visible()
@@ -141,8 +139,33 @@ def test_signed_out_not_listed_analyst_and_expert(shared, page, workspace):
 
     # The link to that download is of no use to anyone else.
     assert page.request.get(pending.value.url).status == 200
+    expert, other_tab = page.context.cookies(), page.context.new_page()
+    other_tab.goto(f"{shared}/rules?project={project.key}")
+    expect(other_tab.locator(".km-title")).to_contain_text(project.name)
     button(page, "Sign out").click()
     page.wait_for_url("**/end_session*")
-    assert page.request.get(pending.value.url).status == 403
-    page.context.add_cookies(stranger)
-    assert page.request.get(pending.value.url).status == 403
+    assert parse_qs(urlsplit(page.url).query)["post_logout_redirect_uri"] == [f"{shared}/oauth2callback"]
+    expect(other_tab.get_by_text("Sign in to use this server.")).to_be_visible()
+    expect(other_tab.get_by_text(project.name)).to_have_count(0)
+    for cookies in ([], stranger, expert):
+        page.context.add_cookies(cookies)
+        assert page.request.get(pending.value.url).status == 403
+
+
+def test_a_link_survives_a_provider_that_is_down_or_refuses(shared, provider, page, workspace):
+    failed, link = [], f"{shared}/rules?project={workspace.project.key}"
+    page.on("response", lambda reply: "/static/" in reply.url and not reply.ok and failed.append(reply.url))
+    page.goto(link)
+    button(page, "Sign in").click()
+    expect(page.get_by_text("The sign-in provider could not be reached.")).to_be_visible()
+    assert not failed
+
+    provider.start()
+    button(page, "Sign in").click()
+    page.get_by_role("button", name="Deny").click()
+    expect(page.get_by_text("Signing in failed (access_denied).")).to_be_visible()
+    button(page, "Sign in").click()
+    page.get_by_role("button", name="expert", exact=True).first.click()
+    expect(page.locator(".km-title")).to_have_text(f"Rules · {workspace.project.name}")
+    assert page.url == link
+    assert {cookie["secure"] for cookie in page.context.cookies() if "streamlit" in cookie["name"]} == {True}

@@ -1,14 +1,20 @@
 import os
 import socket
+import sys
+import time
+from types import SimpleNamespace
 
 import pytest
+import streamlit as st
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from benchmarks.app_client import running_server
 from engine.errors import KatmatchError
 from tests.conftest import katmatch
-from ui.sign_in import allow_list, take_sign_in
+from ui.screens.parts import act
+from ui.screens.session import Visit
+from ui.sign_in import SIGNED_IN_AT, allow_list, is_signed_in, sign_out, take_sign_in
 from ui.workflow.users import User
 
 SHARED = {
@@ -68,16 +74,38 @@ def test_the_list_gives_roles_to_verified_addresses_only(shared, monkeypatch):
     assert admit("KIM@example.com", email_verified=True) == User("kim@example.com", "expert")
     assert admit("al@example.com", email_verified="true").role == "analyst"
     assert admit("both@example.com", email_verified=True).role == "expert"
-    for email in ("sam@example.com", "\N{KELVIN SIGN}im@example.com", "", None):
+    for email in ("sam@example.com", "\N{KELVIN SIGN}im@example.com"):
         with pytest.raises(KatmatchError, match="not on this server's list"):
             admit(email, email_verified=True)
-    with pytest.raises(KatmatchError, match="verified"):
+    for email in ("", None):
+        with pytest.raises(KatmatchError, match="did not tell this server your email"):
+            admit(email, email_verified=True)
+    with pytest.raises(KatmatchError, match="does not say whether"):
         admit("al@example.com")
     monkeypatch.setenv("KATMATCH_OIDC_TRUST_EMAILS", "1")
     assert admit("al@example.com").role == "analyst"
     for claim in (False, "false", None):
-        with pytest.raises(KatmatchError, match="verified"):
+        with pytest.raises(KatmatchError, match="is not verified"):
             admit("al@example.com", email_verified=claim)
+
+
+def test_a_prompt_is_asked_for_only_if_set(shared, monkeypatch):
+    monkeypatch.setenv("KATMATCH_OIDC_PROMPT", "select_account")
+    assert take_sign_in("0.0.0.0").prompt == "select_account"
+
+
+def test_after_signing_out_no_callback_runs(monkeypatch):
+    claims, done = {"sub": "kim", "is_logged_in": True, SIGNED_IN_AT: time.time()}, []
+    monkeypatch.setattr(st, "user", claims)
+    monkeypatch.setattr(st, "session_state", SimpleNamespace(visit=Visit(User("kim"), None, signed_in=True)))
+    monkeypatch.setattr(st, "rerun", sys.exit)
+    approve = act(done.append, "approved")
+    approve()
+    sign_out(claims)
+    with pytest.raises(SystemExit):
+        approve()
+    assert done == ["approved"]
+    assert is_signed_in(claims | {SIGNED_IN_AT: time.time()})
 
 
 def test_behind_a_proxy_only_the_public_address_is_served(shared):

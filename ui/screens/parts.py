@@ -59,9 +59,9 @@ def guarded() -> Iterator[None]:
 
 def act(action: Callable[..., object], *arguments: Any) -> Callable[[], None]:
     """A widget's callback. A mistake is shown at the top of the page."""
-    visit = session.current()
 
     def run() -> None:
+        visit = session.current()
         try:
             action(*arguments)
         except KatmatchError as error:

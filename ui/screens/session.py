@@ -1,6 +1,8 @@
 """All that one browser tab remembers. The project and the name are in the URL too, so they survive a refresh."""
 
 import getpass
+import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NoReturn
@@ -12,7 +14,7 @@ from streamlit.navigation.page import StreamlitPage
 from engine.errors import KatmatchError
 from store.home import open_project
 from store.project import Project
-from ui.sign_in import LOOPBACK_NAMES, allow_list
+from ui.sign_in import LOOPBACK_NAMES, TROUBLE, UNREACHABLE, allow_list, is_signed_in
 from ui.workflow.data.uploads import Side, Upload
 from ui.workflow.rules.drafts import Desk
 from ui.workflow.users import User
@@ -65,7 +67,10 @@ def begin() -> Visit:
 
 
 def current() -> Visit:
+    """Callbacks, dialogs and fragments run without `begin`, so after signing out they end here."""
     visit: Visit = st.session_state.visit
+    if visit.signed_in and not is_signed_in(st.user):
+        st.rerun()
     return visit
 
 
@@ -76,12 +81,32 @@ def _verified_user() -> User | None:
         if st.get_option("server.address") not in LOOPBACK_NAMES and not st.get_option("global.appTest"):
             _turn_away("Started this way, the app would be open to other machines. Start it with: katmatch serve")
         return None
-    if not st.user.get("is_logged_in"):
-        _turn_away("Sign in to use this server.", "Sign in", st.login)
+    if not is_signed_in(st.user):
+        _turn_away(_invitation(st.query_params.get(TROUBLE, "")), "Sign in", _sign_in)
     try:
         return people.admit(st.user.to_dict())
     except KatmatchError as error:
         _turn_away(str(error), "Sign out", st.logout)
+
+
+def _invitation(trouble: str) -> str:
+    if trouble == UNREACHABLE:
+        return "The sign-in provider could not be reached. Try again in a moment, or tell whoever runs this server."
+    if re.fullmatch("[a-z_]{1,40}", trouble):
+        return f"Signing in failed ({trouble}). Try again, or tell whoever runs this server."
+    return "Sign in to use this server."
+
+
+def _sign_in() -> None:
+    """Unlike `st.login`, this comes back to the page and the project of the link."""
+    base = f"/{st.get_option('server.baseUrlPath')}/".replace("//", "/")
+    script = f"""(base => {{
+        const here = new URL(location);
+        here.searchParams.delete({json.dumps(TROUBLE)});
+        const page = here.pathname.slice(base.length) + here.search;
+        location.assign(base + 'auth/login?' + new URLSearchParams({{page}}));
+    }})({json.dumps(base)})"""
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 def _turn_away(words: str, label: str = "", action: Callable[[], None] | None = None) -> NoReturn:

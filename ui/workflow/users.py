@@ -36,11 +36,17 @@ class AllowList:
         """`claims` are what the sign-in provider says of a visitor."""
         email = claims.get("email")
         if not isinstance(email, str) or not email:
-            raise KatmatchError("Your account has no email address, so it is not on this server's list.")
-        if str(claims.get("email_verified", self.trust_emails)).lower() != "true":
             raise KatmatchError(
-                f"Your sign-in provider does not say that {email} is verified. Verify it there and sign in again, "
-                "or ask whoever runs this server."
+                "Your sign-in provider did not tell this server your email address. Ask whoever runs the server."
+            )
+        if "email_verified" not in claims and not self.trust_emails:
+            raise KatmatchError(
+                f"Your sign-in provider does not say whether {email} is verified, and this server is not set up to "
+                "do without. Ask whoever runs it."
+            )
+        if str(claims.get("email_verified", True)).lower() != "true":
+            raise KatmatchError(
+                f"Your sign-in provider says that {email} is not verified. Verify it there and sign in again."
             )
         email = fold_email(email)
         if email not in self.experts | self.analysts:
