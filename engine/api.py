@@ -25,13 +25,13 @@ from engine.entities.outcome import Outcome
 from engine.errors import KatmatchError, KatmatchWarning
 from engine.io.cells import read_cells
 from engine.io.frames import frame_sheet
-from engine.io.label_files import locate_pairs, parse_labels, pick_columns
+from engine.io.label_files import locate_pairs, of_known_records, parse_labels, pick_columns
 from engine.io.layout import Sheet
-from engine.io.writing import write_atomically
+from engine.io.writing import outputs
 from engine.learning.active_sampler import next_pair
 from engine.learning.learner import LearnOptions
 from engine.rules.document import Linkage, Method, RuleSet
-from engine.rules.files import find_weights, read_rule_set, require_approval, to_json
+from engine.rules.files import find_weights, read_rule_set, require_approval, require_replaceable, to_json
 from engine.schema.sources import read_tables, sources
 
 __all__ = ["Labeller", "Result", "RuleSet", "apply", "cluster", "decide", "learn", "load", "run", "save"]
@@ -83,10 +83,9 @@ class Labeller:
     def record(self, labels: Tabular) -> None:
         """Takes `left_id`, `right_id` and `label`. A later answer replaces an earlier one; a blank is unsure."""
         cells, records = _cells(labels), self._prepared.records
-        new = parse_labels(cells, records, "The labels")
-        listed = locate_pairs(
-            pick_columns(cells, ("left_id", "right_id"), "The labels").drop_nulls(), records, "The labels"
-        )
+        cells = pick_columns(cells, ("left_id", "right_id", "label"), "The labels")
+        cells = of_known_records(cells.filter(pl.any_horizontal(pl.all().is_not_null())), records, "The labels", _log())
+        new, listed = parse_labels(cells, records, "The labels"), locate_pairs(cells, records, "The labels")
         self._labels = self._labels[listed.find(self._labels.pairs) < 0] + new
         self._asked += listed
 
@@ -188,9 +187,12 @@ def load(path: str | Path) -> RuleSet:
 
 def save(rules: RuleSet, path: str | Path, *, folder: str | Path | None = None) -> None:
     """If the rules' HIF file is in another `folder`, name it, and the file is copied beside them."""
-    if rules.hif and folder is not None and not (beside := Path(path).with_name(rules.hif.file)).exists():
-        write_atomically(beside, find_weights(rules.hif, Path(folder)).read_bytes())
-    write_atomically(Path(path), to_json(rules).encode())
+    if not rules.approvals:
+        require_replaceable(Path(path))
+    with outputs() as write:
+        if rules.hif and folder is not None and not (beside := Path(path).with_name(rules.hif.file)).exists():
+            write.file(beside, find_weights(rules.hif, Path(folder)).read_bytes())
+        write.file(Path(path), to_json(rules).encode())
 
 
 def _prepare(rules: RuleSet, tables: Sequence[Tabular | None], options: Running) -> pipeline.Prepared:
@@ -201,7 +203,7 @@ def _prepare(rules: RuleSet, tables: Sequence[Tabular | None], options: Running)
 
 
 def _overruling(labels: Tabular | None, records: Records) -> Labels:
-    return NO_LABELS if labels is None else parse_labels(_cells(labels), records, "The labels")
+    return NO_LABELS if labels is None else parse_labels(_cells(labels), records, "The labels", _log())
 
 
 def _log(strict: bool = False) -> Log:

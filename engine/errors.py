@@ -1,5 +1,6 @@
 """The errors that users see."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -34,6 +35,19 @@ class Shifted(KatmatchError):
 
 class KatmatchWarning(UserWarning):
     """A note on a run that a command would print."""
+
+
+OUT_OF_MEMORY = (
+    "The machine ran out of memory. Close other programs, use fewer rows or columns, or give it more memory."
+)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Libraries say so in many ways, and a thread or a library that cannot start has the same cause."""
+    said = (
+        "allocate memory|out of memory|bad_alloc|can't start new thread|could not spawn threads|failed to map segment"
+    )
+    return isinstance(error, MemoryError) or bool(re.search(said, str(error), re.IGNORECASE))
 
 
 def quoted(texts: list[str], most: int = 12) -> str:

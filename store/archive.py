@@ -10,7 +10,7 @@ import shutil
 import sqlite3
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -35,25 +35,51 @@ _BROKEN_FILE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 _BROKEN_CONTENT = (sqlite3.Error, ValueError, LookupError, TypeError, AttributeError, OverflowError)
 
 
-def write_archive(project: Project) -> bytes:
+def write_archive(project: Project, progress: Callable[[float], object] = lambda share: None) -> bytes:
     """The project at one moment, while others go on working. The cache and the jobs belong to this machine."""
     buffer = io.BytesIO()
     with closing(Database(memory=True)) as snapshot, zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         with project.reading() as db:
             db.conn.backup(snapshot.conn)
         archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "version": VERSION, "schema": len(MIGRATION_NAMES)}))
-        for table in _tables(snapshot):
-            with archive.open(_ROWS.format(table), "w", force_zip64=True) as member:
-                member.writelines(f"{json.dumps(row)}\n".encode() for row in snapshot[table].rows)
-        spare = set(spare_files(project, snapshot))
         try:
-            for path in sorted((*project.folder.glob("tables/*"), *project.folder.glob("models/**/*"))):
-                name = path.relative_to(project.folder).as_posix()
-                if path.is_file() and "/." not in name and spare.isdisjoint((path, *path.parents)):
-                    archive.write(path, name, zipfile.ZIP_STORED if path.suffix == ".safetensors" else None, 1)
+            _write_rows(archive, snapshot)
+            paths = _files(project, snapshot)
+            for done, path in enumerate(paths, start=1):
+                method = zipfile.ZIP_STORED if path.suffix == ".safetensors" else None
+                archive.write(path, path.relative_to(project.folder), method, 1)
+                progress(done / len(paths))
         except OSError as error:
-            raise KatmatchError(f"Could not export {project.name}: {error.strerror}. Try again.") from error
+            raise KatmatchError(f"Could not export project {project.key}: {error.strerror}. Try again.") from error
+        except _BROKEN_CONTENT as error:
+            raise KatmatchError(
+                f"Could not export project {project.key}: it is damaged ({error}). Restore it from an earlier archive, "
+                f"and keep a copy of its folder, {project.folder}."
+            ) from error
     return buffer.getvalue()
+
+
+def _write_rows(archive: zipfile.ZipFile, snapshot: Database) -> None:
+    """A backup copies damaged pages as they are, and an archive that lacks rows must not pass for whole."""
+    if snapshot.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+        raise ValueError("its database fails SQLite's check")
+    for table in _tables(snapshot):
+        with archive.open(_ROWS.format(table), "w", force_zip64=True) as member:
+            member.writelines(f"{json.dumps(row)}\n".encode() for row in snapshot[table].rows)
+
+
+def _files(project: Project, snapshot: Database) -> list[Path]:
+    for setting in snapshot["settings"].rows_where("key IN ('left', 'right')"):
+        if (upload := json.loads(setting["value"])) and not (project.folder / "tables" / upload["file"]).is_file():
+            raise ValueError(f"the table {upload['name']} is missing")
+    spare = set(spare_files(project, snapshot))
+    return [
+        path
+        for path in sorted((*project.folder.glob("tables/*"), *project.folder.glob("models/**/*")))
+        if path.is_file()
+        and "/." not in path.relative_to(project.folder).as_posix()
+        and spare.isdisjoint((path, *path.parents))
+    ]
 
 
 @contextmanager

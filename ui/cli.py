@@ -2,13 +2,14 @@
 
 import gc
 import os
+import signal
 import sys
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from engine.errors import ChoiceNeeded, KatmatchError, NotApproved, Shifted
+from engine.errors import OUT_OF_MEMORY, ChoiceNeeded, KatmatchError, NotApproved, Shifted, is_out_of_memory
 from ui.commands import apply, evaluate, inspect, kaer, learn, rules, serve
 from ui.commands.reading import flags_for
 
@@ -34,6 +35,8 @@ def katmatch(
         raise typer.Exit
     if context.invoked_subcommand is None:
         serve.serve(host, port)
+    elif context.invoked_subcommand != "serve":  # A job that is told to stop cleans up, as it does after Ctrl+C.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 def _way_out(error: KatmatchError) -> str:
@@ -56,6 +59,11 @@ def main() -> None:
         app()
     except KatmatchError as error:
         print(f"Error: {error} {_way_out(error)}".rstrip(), file=sys.stderr)
+        sys.exit(2)
+    except BaseException as error:  # Polars' panics are no `Exception`.
+        if not is_out_of_memory(error):
+            raise
+        print(f"Error: {OUT_OF_MEMORY}", file=sys.stderr)
         sys.exit(2)
     finally:
         gc.freeze()  # Spares a last collection at exit.

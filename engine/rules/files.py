@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,13 @@ def read_rule_set(path: Path) -> RuleSet:
             return from_json(file.read(LARGEST_FILE + 1), path.name)
     except OSError as error:
         raise KatmatchError(f"Could not read {path}: {error.strerror}.") from error
+
+
+def require_replaceable(path: Path) -> None:
+    """A draft must not take the place of a file that holds approvals, whichever release wrote it."""
+    with suppress(OSError, ValueError, AttributeError):
+        if path.is_file() and path.stat().st_size <= LARGEST_FILE and json.loads(path.read_bytes()).get("approvals"):
+            raise KatmatchError(f"{path} holds approved rules, which a draft would replace. Choose another name.")
 
 
 def is_signed(rule_set: RuleSet) -> bool:

@@ -113,3 +113,21 @@ def test_an_archive_does_not_choose_what_the_server_loads(workspace):
     workspace.project.save_settings(kaer_choices={"glossary": {"name": "x", "file": "../project.db"}})
     with pytest.raises(KatmatchError, match="not its own"):
         lifecycle.import_project(EXPERT, "p.zip", archive.write_archive(workspace.project))
+
+
+@pytest.mark.parametrize("damage", ["page", "text", "dropped", "table"])
+def test_a_damaged_project_is_not_exported_as_if_it_were_whole(workspace, damage):
+    project = workspace.project
+    if damage == "page":
+        with project.reading() as db:
+            page = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'settings'").fetchone()[0]
+        with (project.folder / "project.db").open("r+b") as file:
+            file.seek((page - 1) * 4096)
+            file.write(b"\xff" * 4096)
+    elif damage == "table":
+        next(project.folder.glob("tables/*")).unlink()
+    else:
+        with project.writing() as db:
+            db.execute("DROP TABLE settings" if damage == "dropped" else "UPDATE settings SET value = x'ff'")
+    with pytest.raises(KatmatchError, match="is damaged"):
+        archive.write_archive(project)

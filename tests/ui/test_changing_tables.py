@@ -1,10 +1,12 @@
+import io
+
 import polars as pl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from engine.errors import KatmatchError
-from engine.io.writing import table_bytes
+from engine.io.table_formats import write_pages
 from store import versions
 from store.home import create_project
 from tests.conftest import EXPERT, SAMPLES
@@ -22,7 +24,8 @@ LABELLED = {("Ann Lee", "Anne Lee"), ("Bob Roy", "Rob Roy")}
 
 
 def upload(project, frame, side="left", format="csv"):
-    content = table_bytes(frame, format, spreadsheet_safe=False)
+    write_pages(buffer := io.BytesIO(), [frame], format, tuple(frame.columns))
+    content = buffer.getvalue()
     uploads.use_table(project, side, uploads.keep_file(project, f"{side}.{format}", content))
     project.save_settings(hif_wanted=False)
     prepare_project(project, lambda share, message: None, uploads.current_setup(project).key)
@@ -138,3 +141,12 @@ def test_ids_in_a_label_file_are_restored_where_that_is_safe(ids, written, meant
     else:
         labels = answers.import_labels(workspace, EXPERT, "labels.csv", content)
         assert workspace.records.id_frame(labels.pairs).rows() == [(meant, "999")]
+
+
+def test_a_damaged_file_replaces_no_table_but_one_that_is_stored_still_opens(workspace):
+    project, before = workspace.project, uploads.stored_upload(workspace.project, "left")
+    cut = b'id,name\n1,"Acme, Inc"\n2,"Beta'
+    with pytest.raises(KatmatchError, match="seems cut off"):
+        uploads.use_table(project, "left", uploads.keep_file(project, "cut.csv", cut))
+    assert uploads.stored_upload(project, "left") == before
+    assert len(uploads.keep_file(project, "cut.csv", cut).read(project)) == 2

@@ -3,9 +3,11 @@
 import json
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 
+from engine.entities.outcome import Outcome
 from engine.rules.files import to_json
 from tests.conftest import DATA, SAMPLES, katmatch
 from ui.cli import main
@@ -139,6 +141,10 @@ LEARN = ["learn", LEFT, RIGHT, "--out", "out", "--labels", "bad.csv"]
         (b"kept", ["apply", "approved.json", LEFT, "bad.csv", "--out", "bad.csv"], "would replace"),
         (b"", ["apply", "approved.json", LEFT, RIGHT, "--out", "-"], "/dev/stdout"),
         (b"", ["apply", "approved.json", LEFT, RIGHT, "--out", "m.csv.gz"], "does not write .gz"),
+        (b"", ["apply", "approved.json", LEFT, RIGHT, "--out", "out", "--clusters", "home"], "it is a folder"),
+        (b"", ["apply", "approved.json", LEFT, ".", "--out", "out"], "which this command reads"),
+        (b"", ["learn", LEFT, RIGHT, "--simulate", TRUTH, "--out", "approved.json"], "holds approved rules"),
+        (b'id,name\n1,Ann\n2,"Bo', ["apply", "approved.json", LEFT, "bad.csv", "--out", "out"], "seems cut off"),
         (b"\x1f\x8b\x08", ["inspect", "bad.csv"], "compressed with gzip"),
     ],
 )
@@ -147,6 +153,37 @@ def test_bad_input_gets_one_message_and_changes_nothing(run, approved, tmp_path,
     error = run(*arguments, status=2).splitlines()[-1]
     assert error.startswith("Error: ") and message in error
     assert (tmp_path / "bad.csv").read_bytes() == content and not (tmp_path / "out").exists()
+
+
+def test_labels_of_an_erased_record_are_skipped_and_counted(run, approved):
+    gone, kept, _ = read(TRUTH).head(3).rows()
+    read(TRUTH).head(3).with_columns(label=0).write_csv("labels.csv")
+    read(LEFT).filter(pl.first() != gone[0]).write_csv("left.csv")
+    said = run("apply", approved, "left.csv", RIGHT, "--labels", "labels.csv", "--out", "m.csv")
+    assert f"Skipped 1 of 3 labels, whose records are not in the tables: “{gone[0]}”" in said
+    assert kept not in read("m.csv").drop("rule").rows()
+
+
+def test_labels_by_row_number_are_refused_once_a_row_is_gone(run, approved):
+    pl.DataFrame({"left_id": [1, 2, 601], "right_id": 1, "label": 0}).write_csv("labels.csv")
+    arguments = ["--number-rows", "--labels", "labels.csv", "--out", "m.csv"]
+    assert "unknown id(s) in left_id: “601”" in run("apply", approved, LEFT, RIGHT, *arguments, status=2)
+
+
+def test_ctrl_c_leaves_all_of_yesterdays_files(run, approved, tmp_path, monkeypatch):
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Outcome, "cluster_frame", property(interrupted))
+    (tmp_path / "m.csv").write_text("old")
+    before = set(tmp_path.iterdir())
+    run("apply", approved, LEFT, RIGHT, "--out", "m.csv", "--clusters", "c.csv", status=130)
+    assert (tmp_path / "m.csv").read_text() == "old" and set(tmp_path.iterdir()) == before
+
+
+def test_running_out_of_memory_gives_a_message(run, monkeypatch):
+    monkeypatch.setattr("engine.schema.tables.read_sheet", lambda *_: np.empty(2**60, np.uint8))
+    assert run("inspect", LEFT, status=2).startswith("Error: The machine ran out of memory.")
 
 
 def test_a_mistake_has_no_traceback_in_a_real_process():

@@ -45,6 +45,7 @@ def apply(
     from engine.data.labels import NO_LABELS
     from engine.data.log import Log
     from engine.io.label_files import read_columns, read_labels
+    from engine.io.writing import outputs
     from engine.rules.files import read_rule_set, require_approval
 
     rule_set = read_rule_set(rules)
@@ -56,22 +57,30 @@ def apply(
         from engine.distributed.run import apply_on_cluster
 
         tables = reading.sources([left, right], rule_set.reading)
-        with apply_on_cluster(rule_set, tables, scheduler, out.parent, part_rows, bool(clusters), log) as results:
-            o.say(f"Wrote {o.write_pages(out, results.matches()):,} matches to {out}.")
+        with (
+            apply_on_cluster(rule_set, tables, scheduler, out.parent, part_rows, bool(clusters), log) as results,
+            outputs() as write,
+        ):
+            count = write.table(out, results.matches())
             if review:
-                o.write_pages(review, results.review())
+                write.table(review, results.review())
             if clusters:
-                o.write_table(clusters, results.clusters())
+                write.table(clusters, results.clusters())
+        o.say(f"Wrote {count:,} matches to {out}.")
         return
     prepared = pipeline.prepare_for(rule_set, reading.tables([left, right], rule_set.reading), rules.parent)
     if pairs:
         decided = pipeline.decide_listed(rule_set, prepared, read_columns(pairs, ("left_id", "right_id")), pairs.name)
-        o.write_table(out, decided)
+        with outputs() as write:
+            write.table(out, decided)
         o.say(f"Wrote {len(decided):,} decided pairs to {out}, of which {decided['match'].sum():,} match.")
         return
-    outcome = pipeline.apply(rule_set, prepared, read_labels(labels, prepared.records) if labels else NO_LABELS, log)
-    o.say(f"Wrote {o.write_pages(out, outcome.matches.pages(prepared.records)):,} matches to {out}.")
-    if review:
-        o.write_pages(review, outcome.review.pages(prepared.records))
-    if clusters:
-        o.write_table(clusters, outcome.cluster_frame)
+    known = read_labels(labels, prepared.records, log=log) if labels else NO_LABELS
+    outcome = pipeline.apply(rule_set, prepared, known, log)
+    with outputs() as write:
+        count = write.table(out, outcome.matches.pages(prepared.records))
+        if review:
+            write.table(review, outcome.review.pages(prepared.records))
+        if clusters:
+            write.table(clusters, outcome.cluster_frame)
+    o.say(f"Wrote {count:,} matches to {out}.")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from engine.io.table_formats import write_pages
 from engine.schema.profiles import profiles
 from ui.commands.reading import Reading, with_reading
 
@@ -23,7 +24,7 @@ def inspect(
     """
     (table,) = reading.tables([file])
     if values:
-        sys.stdout.buffer.write(table.values.clone().insert_column(0, table.ids).write_csv().encode())
+        write_pages(sys.stdout.buffer, [table.values.clone().insert_column(0, table.ids)], "csv", (table.ids.name,))
         return
     print(f"{table.name}: {len(table):,} records", *table.notes, "", sep="\n")
     rows = [("Column", "Type", "Filled", "Distinct", "Example")]

@@ -63,6 +63,7 @@ def train(
     """
     o.check_outputs([out], [left, right, labels, hold_out, glossary])
     from engine.cleaning.records import line_up
+    from engine.data.log import Log
     from engine.data.pairs import NO_PAIRS
     from engine.io.label_files import read_labels, read_pairs
     from engine.kaer.card import replacing
@@ -80,7 +81,8 @@ def train(
     access = _access(wikidata, wikidata_url)
     tables = reading.tables([left, right])
     records = line_up(tables, pair_columns(tables))
-    answers, unseen = read_labels(labels, records), read_pairs(hold_out, records) if hold_out else NO_PAIRS
+    answers = read_labels(labels, records, log=Log(warn=o.say))
+    unseen = read_pairs(hold_out, records) if hold_out else NO_PAIRS
     answers.require_both_kinds()
     with replacing(out) as folder:
         knowledge = gather_knowledge(
@@ -121,10 +123,11 @@ def predict(
     """
     from engine.cleaning.records import line_up
     from engine.io.label_files import locate_pairs, read_columns
-    from engine.kaer.card import CARD_FILE, read_card
+    from engine.io.writing import outputs
+    from engine.kaer.card import read_card
     from engine.kaer.model import load_kaer
 
-    o.check_outputs([out], [left, right, pairs, model / CARD_FILE])
+    o.check_outputs([out], [left, right, pairs, model])
     o.check_table_names([out])
     card = read_card(model)
     card.require_tables(2 if right else 1)
@@ -134,7 +137,8 @@ def predict(
     wanted = locate_pairs(listed, records, pairs.name)
     kaer = load_kaer(model, _access(wikidata, wikidata_url), cache)
     decided = listed.hstack(kaer.decide(records, wanted, _saying(), explain=explain))
-    o.write_table(out, decided)
+    with outputs() as write:
+        write.table(out, decided)
     o.say(f"Wrote {len(decided):,} decided pairs to {out}, of which {decided['match'].sum():,} match.")
 
 

@@ -45,8 +45,10 @@ def learn(
     from engine.io.writing import write_atomically
     from engine.learning.active_sampler import simulated_labels
     from engine.learning.learner import LearnOptions
-    from engine.rules.files import to_json
+    from engine.rules.files import require_replaceable, to_json
 
+    require_replaceable(out)
+    log = Log(o.say, o.say)
     prepared = pipeline.prepare(reading.tables([left, right]))
     o.say(prepared.summary)
     pool = prepared.pool(seed)
@@ -54,8 +56,8 @@ def learn(
         known = simulated_labels(pool, read_true_matches(simulate, prepared.records), budget, seed)
     else:
         assert labels
-        known = read_labels(labels, prepared.records)
+        known = read_labels(labels, prepared.records, log=log)
     options = LearnOptions(method, depth or None, seed, precision, linkage=linkage)
-    rule_set = pipeline.learn_and_keep(prepared, pool, known, options, out.parent if hif else None, Log(o.say, o.say))
+    rule_set = pipeline.learn_and_keep(prepared, pool, known, options, out.parent if hif else None, log)
     write_atomically(out, to_json(rule_set).encode())
     o.say(f"Wrote a draft of {len(rule_set.rules)} rules to {out}. Read them with: katmatch rules {out}")

@@ -1,16 +1,13 @@
 """The arguments and options that commands share, and the files behind them."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from engine.errors import KatmatchError
-
-if TYPE_CHECKING:
-    import polars as pl
 
 Left = Annotated[Path, typer.Argument(metavar="LEFT", help="A table: CSV, TSV, xlsx, Parquet or JSON Lines.")]
 Right = Annotated[
@@ -29,28 +26,20 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None])
             raise KatmatchError("“-” is not a file name. To write to standard output, give /dev/stdout.")
         if path.resolve() in taken:
             raise KatmatchError(f"Writing {path} would replace another file of this command. Choose another name.")
+        if folders := [one for one in taken if one in path.resolve().parents and one.is_dir()]:
+            raise KatmatchError(f"{path} is inside {folders[0]}, which this command reads. Choose another place.")
         if not path.parent.is_dir():
             raise KatmatchError(f"The folder {path.parent} does not exist. Create it, or choose another.")
         taken.append(path.resolve())
 
 
 def check_table_names(outputs: Sequence[Path | None]) -> None:
-    """A name that promises another format would mislead whatever reads the file next."""
+    """Each must be a file. A name that promises another format would mislead whatever reads it next."""
     for path in filter(None, outputs):
+        if path.is_dir():
+            raise KatmatchError(f"Could not write {path}: it is a folder. Give a file name.")
         if path.suffix.lower() in _NOT_WRITTEN:
             raise KatmatchError(f"Katmatch does not write {path.suffix} files. Use .csv, .xlsx or .parquet.")
-
-
-def write_table(path: Path, frame: "pl.DataFrame") -> int:
-    return write_pages(path, frame.iter_slices(100_000) if len(frame) else [frame])
-
-
-def write_pages(path: Path, pages: Iterable["pl.DataFrame"]) -> int:
-    """As Parquet or xlsx if the name says so, else as CSV with exact ids. Gives the number of rows."""
-    from engine.io import writing
-
-    formats: dict[str, writing.TableFormat] = {".parquet": "parquet", ".xlsx": "xlsx"}
-    return writing.write_pages(path, pages, formats.get(path.suffix.lower(), "csv"))
 
 
 def say(message: str) -> None:

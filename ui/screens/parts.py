@@ -1,5 +1,6 @@
 """Pieces that every page uses. Users' text goes on a page only through these, as escaped HTML, never as Markdown."""
 
+import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,8 +11,8 @@ import polars as pl
 import streamlit as st
 from markupsafe import Markup
 
-from engine.errors import KatmatchError
-from engine.io.writing import TableFormat, table_bytes
+from engine.errors import OUT_OF_MEMORY, KatmatchError
+from engine.io.table_formats import TableFormat, table_bytes
 from store import jobs
 from store.project import Project
 from ui.screens import session
@@ -26,6 +27,10 @@ T = TypeVar("T")
 
 TABLE_FILES = ["csv", "tsv", "txt", "xlsx", "xls", "parquet", "jsonl", "ndjson"]
 _SIGNS: dict[Tone, str] = {"info": "", "good": "✓ ", "warning": "⚠ ", "error": "⚠ "}
+_PRESS = """(function press() {
+    const button = document.querySelector('.st-key-km-made button');
+    button ? button.click() : setTimeout(press, 50);
+})()"""
 
 
 def html(template: str, *values: object) -> None:
@@ -55,6 +60,8 @@ def guarded() -> Iterator[None]:
         yield
     except KatmatchError as error:
         notice(str(error), "error")
+    except MemoryError:
+        notice(OUT_OF_MEMORY, "error")
 
 
 def act(action: Callable[..., object], *arguments: Any) -> Callable[[], None]:
@@ -66,6 +73,8 @@ def act(action: Callable[..., object], *arguments: Any) -> Callable[[], None]:
             action(*arguments)
         except KatmatchError as error:
             visit.notices.append((str(error), "error"))
+        except MemoryError:
+            visit.notices.append((OUT_OF_MEMORY, "error"))
 
     return run
 
@@ -185,22 +194,30 @@ def choose(label: str, options: dict[T, str], **settings: Any) -> T:
 
 
 def table_download(label: str, project: Project, what: str, frame: Callable[[], pl.DataFrame]) -> None:
-    """The table is made only when it is asked for."""
-
-    def content(format: TableFormat) -> bytes:
-        return table_bytes(frame(), format, spreadsheet_safe=True)
+    def content(format: TableFormat, progress: Callable[[float], object]) -> bytes:
+        return table_bytes(frame(), format, progress)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(label, width=250)
         for format, name in zip(get_args(TableFormat), ("CSV", "Excel", "Parquet"), strict=True):
-            st.download_button(
-                name,
-                partial(content, format),
-                file_name(project, f"{what}.{format}"),
-                key=f"download-{what}-{format}",
-                icon=":material/download:",
-                on_click="ignore",
+            download(
+                name, f"download-{what}-{format}", file_name(project, f"{what}.{format}"), partial(content, format)
             )
+
+
+def download(label: str, key: str, name: str, make: Callable[[Callable[[float], object]], bytes], **look: Any) -> None:
+    """A button that makes its file when pressed, and shows how far that is, or why it failed.
+
+    `make` is given a function to tell the share that is done. Streamlit's own button would show neither.
+    """
+    if not st.button(label, key, icon=":material/download:", **look):
+        return
+    with st.empty(), guarded():
+        bar = st.progress(0, "Making the file", width=200)
+        content = make(lambda share: bar.progress(share, "Making the file", width=200))
+        with st.container(key="km-made"):
+            st.download_button("Save", content, name, key=f"{key}-made", on_click="ignore")
+            st.html(f"<script>{_PRESS} // {secrets.token_hex(4)}</script>", unsafe_allow_javascript=True)
 
 
 def page_of(count: int, size: int, key: str) -> slice:

@@ -7,7 +7,7 @@ import streamlit as st
 from store import archive, home
 from store.project import Project
 from ui.screens import session
-from ui.screens.parts import guarded, header, html, text, upload_box
+from ui.screens.parts import download, guarded, header, html, text, upload_box
 from ui.screens.session import Visit
 from ui.workflow.projects import lifecycle
 from ui.workflow.results.exports import file_name
@@ -45,14 +45,12 @@ def show() -> None:
             )
             if st.button("Open", f"open-{key}"):
                 visit.enter(project)
-            st.download_button(
+            download(
                 "Export",
-                partial(archive.write_archive, project),
+                f"export-{key}",
                 file_name(project, "project.zip"),
-                key=f"export-{key}",
+                partial(archive.write_archive, project),
                 help="One file with its tables, labels, rules and models, as a backup or for another server.",
-                icon=":material/download:",
-                on_click="ignore",
                 type="tertiary",
             )
             if visit.user.is_expert and st.button("Delete", f"delete-{key}", icon=":material/delete:", type="tertiary"):

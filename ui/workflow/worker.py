@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from engine.errors import KatmatchError
+from engine.errors import OUT_OF_MEMORY, KatmatchError, is_out_of_memory
 from store import jobs
 from store.project import Project
 
@@ -44,7 +44,8 @@ def run(project: Project, id: int) -> None:
     except KatmatchError as error:
         jobs.update_job(project, id, status="failed", message=str(error))
     except Exception as error:
-        jobs.update_job(project, id, status="failed", message=f"It failed unexpectedly ({type(error).__name__}).")
+        message = OUT_OF_MEMORY if is_out_of_memory(error) else f"It failed unexpectedly ({type(error).__name__})."
+        jobs.update_job(project, id, status="failed", message=message)
         raise
     else:
         jobs.update_job(project, id, status="done", progress=1, message="Done.")

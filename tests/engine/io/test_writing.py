@@ -1,51 +1,23 @@
-import csv
-import io
+import os
 from pathlib import Path
 
 import polars as pl
 import pytest
-from python_calamine import CalamineWorkbook
 
 from engine.errors import KatmatchError
 from engine.io.cells import read_cells
-from engine.io.writing import XLSX_ROWS, table_bytes, write_atomically, write_pages
-
-FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "\t=1", " =1", "＝1"]
-HARMLESS = ["007", "-3.5", "12345678901234567890", "{=1}", "https://example.com", "<r>a & b</r>", "张伟"]
-FRAME = pl.DataFrame({"=id": FORMULAS + HARMLESS, "^n$": range(-7, 7)})
+from engine.io.writing import outputs, write_atomically
 
 
-def test_spreadsheet_csv_has_no_formula():
-    header, *rows = csv.reader(io.StringIO(table_bytes(FRAME, "csv", spreadsheet_safe=True).decode("utf-8-sig")))
-    assert header == ["'=id", "^n$"]
-    assert [row[0] for row in rows] == ["'" + text for text in FORMULAS] + HARMLESS
-    assert rows[0][1] == "-7"
-
-
-def test_machine_readable_output_is_exact():
-    assert pl.read_parquet(table_bytes(FRAME, "parquet", spreadsheet_safe=False)).equals(FRAME)
-    assert pl.read_csv(table_bytes(FRAME, "csv", spreadsheet_safe=False), schema=FRAME.schema).equals(FRAME)
-
-
-def test_workbook_keeps_text_as_text():
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(table_bytes(FRAME, "xlsx", spreadsheet_safe=True)))
-    assert workbook.get_sheet_by_index(0, load_merged_cells=False).to_python() == [
-        FRAME.columns,
-        *map(list, FRAME.rows()),
-    ]
-
-
-@pytest.mark.parametrize("frame", [pl.DataFrame({"n": range(XLSX_ROWS + 1)}), pl.DataFrame({"t": ["x" * 40_000]})])
-def test_workbook_refuses_what_it_would_cut_short(frame):
-    with pytest.raises(KatmatchError, match="Choose CSV or Parquet"):
-        table_bytes(frame, "xlsx", spreadsheet_safe=True)
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_writing_replaces_a_file_and_keeps_it_private(tmp_path):
     path = tmp_path / "out.csv"
     path.touch(0o600)
     write_atomically(path, b"new")
-    assert (path.read_bytes(), path.stat().st_mode & 0o777, list(tmp_path.iterdir())) == (b"new", 0o600, [path])
+    assert (contents(tmp_path), path.stat().st_mode & 0o777) == ({"out.csv": b"new"}, 0o600)
 
 
 def test_missing_folder_is_named(tmp_path):
@@ -57,31 +29,57 @@ def test_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 
-    path = Path(tmp_path, "out.csv")
-    path.write_bytes(b"old")
+    (tmp_path / "out.csv").write_bytes(b"old")
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(KatmatchError, match="disk is full"):
-        write_atomically(path, b"new")
-    assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
+        write_atomically(tmp_path / "out.csv", b"new")
+    assert contents(tmp_path) == {"out.csv": b"old"}
 
 
 @pytest.mark.parametrize("format", ["csv", "parquet", "xlsx"])
 def test_pages_become_one_table_or_leave_the_old_file(tmp_path, format):
     path, frame = tmp_path / f"out.{format}", pl.DataFrame({"id": ["007", "8", "9"], "rule": ["1", "1", "2"]})
-    assert write_pages(path, [frame[:0], frame[:2], frame[2:]], format) == 3
+    with outputs() as write:
+        assert write.table(path, [frame[:0], frame[:2], frame[2:]]) == 3
 
     def failing():
         yield frame[:1]
         raise KatmatchError("A page was lost.")
 
-    with pytest.raises(KatmatchError):
-        write_pages(path, failing(), format)
+    with pytest.raises(KatmatchError), outputs() as write:
+        write.file(tmp_path / "other", b"new")
+        write.table(path, failing())
     assert read_cells(path).equals(frame) and list(tmp_path.iterdir()) == [path]
 
 
-def test_a_persons_workbook_has_numbers_only_where_nothing_is_lost():
-    columns = {"spend": ["20850.08", "-3"], "left_id": ["1", "2"], "zip": ["01234", "7"], "version": ["1.10", "2"]}
-    content = table_bytes(pl.DataFrame(columns), "xlsx", spreadsheet_safe=True)
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
-    assert rows[1:] == [[20850.08, "1", "01234", "1.10"], [-3, "2", "7", "2"]]
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), PermissionError(13, "It is open in Excel")])
+@pytest.mark.parametrize("step", range(5))
+def test_a_failure_at_any_step_of_the_swap_brings_all_old_files_back(tmp_path, monkeypatch, step, failure):
+    def replace(source, target):
+        assert len({data for name, data in contents(tmp_path).items() if name[0] != "."}) <= 1, "old beside new"
+        if next(steps) == step:
+            raise failure
+        os.rename(source, target)  # noqa: PTH104
+
+    def run():
+        with outputs() as write:
+            for name in "abc":
+                write.file(tmp_path / name, b"new")
+
+    for name in "ac":
+        (tmp_path / name).write_bytes(b"old")
+    steps = iter(range(100))
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises((KeyboardInterrupt, KatmatchError)):
+        run()
+    assert contents(tmp_path) == dict.fromkeys("ac", b"old")
+    run()
+    assert contents(tmp_path) == dict.fromkeys("abc", b"new")
+
+
+def test_standard_output_gets_nothing_of_a_run_that_fails(tmp_path, capfd):
+    with pytest.raises(KatmatchError, match="it is a folder"), outputs() as write:
+        write.file(Path("/dev/stdout"), b"first")
+        write.file(tmp_path, b"x")
+    write_atomically(Path("/dev/stdout"), b"second")
+    assert capfd.readouterr().out == "second"
