@@ -46,6 +46,13 @@ class Pairs:
     def __add__(self, other: "Pairs") -> "Pairs":
         return Pairs.joined([self, other])
 
+    def __contains__(self, pair: "Pairs") -> bool:
+        """For one pair. Unlike `find`, it sorts nothing."""
+        return bool((self.b[self.a == pair.a[0]] == pair.b[0]).any())
+
+    def without(self, others: "Pairs") -> "Pairs":
+        return self[others.find(self) < 0]
+
     def unique(self) -> "Pairs":
         """Each pair once, sorted."""
         keys = np.sort(self.keys)

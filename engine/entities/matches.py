@@ -42,16 +42,32 @@ class Matches:
 
 def final_matches(decisions: Decisions, scorer: Scorer, labels: Labels = NO_LABELS) -> Matches:
     """The rules' matches, overruled by people's labels, and limited to as many partners as the rule set allows."""
-    matched = np.flatnonzero(decisions.where("match"))
-    matched = matched[labels.pairs[~labels.match].find(decisions.pairs[matched]) < 0]
-    confirmed = labels.pairs[labels.match]
-    added = confirmed[decisions.pairs[matched].find(confirmed) < 0]
-    pairs = decisions.pairs[matched] + added
-    rule = pl.concat([decisions.rule_ids[matched], pl.Series("rule", [BY_LABEL] * len(added), pl.String)])
-    if decisions.rule_set.linkage == "many_to_many":
-        return Matches(pairs, rule)
-    keep = best_partners(pairs, strength(scorer, pairs), confirmed.find(pairs) >= 0, decisions.rule_set.linkage)
+    ruled = decisions[np.flatnonzero(decisions.where("match"))]
+    places = ruled.pairs.find(labels.pairs)
+    ruled = ruled[np.delete(np.arange(len(ruled.pairs)), places[(places >= 0) & ~labels.match])]
+    added = labels.pairs[(places < 0) & labels.match]
+    pairs = ruled.pairs + added
+    rule = pl.concat([ruled.rule_ids, pl.Series("rule", [BY_LABEL] * len(added), pl.String)])
+    keep = ~contested(pairs, decisions.rule_set.linkage)
+    if not keep.all():
+        rivals = pairs[~keep]
+        confirmed = labels.pairs[labels.match].find(rivals) >= 0
+        keep[~keep] = best_partners(rivals, strength(scorer, rivals), confirmed, decisions.rule_set.linkage)
     return Matches(pairs[keep], rule.filter(keep))
+
+
+def limits(linkage: Linkage) -> tuple[bool, bool]:
+    """Whether a left record, and whether a right one, may have only one partner."""
+    return linkage in ("many_to_one", "one_to_one"), linkage in ("one_to_many", "one_to_one")
+
+
+def contested(pairs: Pairs, linkage: Linkage) -> Bools:
+    """The pairs with a record that has more partners than it may. Only those need ranking."""
+    crowded = np.zeros(len(pairs), bool)
+    for limited, own in zip(limits(linkage), (pairs.a, pairs.b), strict=True):
+        if limited:
+            crowded |= np.bincount(own)[own] > 1
+    return crowded
 
 
 def strength(scorer: Scorer, pairs: Pairs) -> Floats:
@@ -60,7 +76,7 @@ def strength(scorer: Scorer, pairs: Pairs) -> Floats:
 
 def best_partners(pairs: Pairs, strengths: Floats, confirmed: Bools, linkage: Linkage) -> Bools:
     """Labelled matches all stay. Then the strongest come first, and ties go by the records' text."""
-    limit_left, limit_right = linkage in ("many_to_one", "one_to_one"), linkage in ("one_to_many", "one_to_one")
+    limit_left, limit_right = limits(linkage)
     order = np.lexsort((pairs.b, pairs.a, -strengths, ~confirmed))
     taken: set[int] = set()
     keep = confirmed.copy()

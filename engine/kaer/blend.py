@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from engine.data.arrays import Bools, Floats, Ints
+from engine.data.arrays import Floats
 
 _SUREST = 1e-5
 """KAER's probabilities are stored to five decimals, so neither side may count as surer than that."""
@@ -13,8 +13,3 @@ def blend(guide: Floats, kaer: Floats) -> Floats:
     """The chance of a match, by the mean of the two chances' log-odds. Where KAER's is NaN, the guide's stands."""
     both = np.array([guide, kaer], np.float64).clip(_SUREST, 1 - _SUREST)
     return np.asarray(expit(np.nanmean(logit(both), axis=0)))
-
-
-def likeliest_wrong(chances: Floats, matched: Bools) -> Ints:
-    """The pairs' places, by how likely their verdict is to be wrong, given each one's chance of a match."""
-    return np.argsort(np.where(matched, chances - 1, -chances), kind="stable")

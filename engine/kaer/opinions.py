@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.data.arrays import Bools, Floats, Ints
 from engine.data.pairs import Pairs
-from engine.kaer.blend import likeliest_wrong
 from engine.learning.guide import Guide
+from engine.learning.second_look import likeliest_wrong
 from engine.rules.document import RuleSet
 from engine.rules.evaluator import first_rule, holds
 from engine.rules.tree import Node, Path, Tree, leaves, nodes, walk

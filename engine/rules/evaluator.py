@@ -54,6 +54,9 @@ class Decisions:
     rule: Ints
     """For each pair, its rule's place in the rule set."""
 
+    def __getitem__(self, which: Ints) -> "Decisions":
+        return Decisions(self.rule_set, self.pairs[which], self.rule[which])
+
     def where(self, verdict: Verdict) -> Bools:
         return np.array([rule.verdict == verdict for rule in self.rule_set.rules])[self.rule]
 

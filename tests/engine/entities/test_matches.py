@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from engine.data.labels import Labels
-from engine.entities.matches import final_matches
+from engine.data.pairs import Pairs
+from engine.entities.matches import best_partners, final_matches, strength
+from engine.entities.outcome import Outcome
 from engine.rules.evaluator import decide
 from tests.engine.makers import sample
 
@@ -25,3 +27,35 @@ def test_partners_can_be_limited(linkage, limited):
     pairs = final_matches(decide(everything, pool.scorer), pool.scorer).pairs
     assert [len(set(getattr(pairs, side))) == len(pairs) for side in "ab"] == [side in limited for side in "ab"]
     assert (pairs.find(truth) >= 0).mean() > 0.7  # By chance it would be about one in five.
+
+
+@pytest.mark.parametrize("linkage", ["one_to_one", "many_to_one", "one_to_many"])
+def test_ranking_only_the_contested_pairs_changes_nothing(linkage):
+    pool, _, _, rule_set = sample("products")
+    decisions = decide(rule_set.edited(linkage=linkage), pool.scorer)
+    added = decisions.pairs[decisions.where("no_match")][::200]
+    everything = decisions.pairs[decisions.where("match")] + added
+    best = everything[
+        best_partners(everything, strength(pool.scorer, everything), added.find(everything) >= 0, linkage)
+    ]
+    found = final_matches(decisions, pool.scorer, Labels(added, np.ones(len(added), bool))).pairs
+    assert len(best) < len(everything) and found.keys.tolist() == best.keys.tolist()
+
+
+def test_a_pairs_fate_is_what_is_delivered_and_names_its_cause():
+    pool, _, _, rule_set = sample("products")
+    decisions = decide(rule_set.with_tree("match").edited(linkage="one_to_one"), pool.scorer)
+    kept, refused = (final_matches(decisions, pool.scorer).pairs[[at]] for at in (0, 1))
+    outcome = Outcome(decisions, pool.scorer, Labels(refused, np.array([False])))
+    beaten = decisions.pairs[decisions.pairs.a == kept.a[0]].without(kept)[:1]
+    fates = [outcome.fate(pair) for pair in (kept, refused, beaten)]
+    assert [(one.verdict, one.cause, one.rule.verdict) for one in fates] == [
+        ("match", "rule", "match"),
+        ("no_match", "label", "match"),
+        ("no_match", "partners", "match"),
+    ]
+    assert kept in fates[2].winners
+
+    far = Pairs.of(np.zeros(700, int), np.arange(600, 1300)).without(decisions.pairs)[:1]
+    unlimited = Outcome(decide(rule_set.with_tree("match"), pool.scorer), pool.scorer)
+    assert (unlimited.fate(far).verdict, unlimited.fate(far).cause) == ("no_match", "search")

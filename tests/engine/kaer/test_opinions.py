@@ -4,9 +4,10 @@ from scipy.stats import ttest_rel
 
 from engine.data.attribute import Attribute
 from engine.data.pairs import NO_PAIRS, Pairs
-from engine.kaer.blend import blend, likeliest_wrong
+from engine.kaer.blend import blend
 from engine.kaer.opinions import Opinions, agreement, choose_pairs, disagreeing, suggest_threshold
 from engine.kaer.significance import paired_t_test
+from engine.learning.second_look import likeliest_wrong
 from engine.measures.catalogue import parse_measure
 from engine.rules.document import RuleSet, tree_rules
 from engine.rules.evaluator import first_rule

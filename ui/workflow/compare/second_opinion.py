@@ -9,10 +9,11 @@ import polars as pl
 from engine.data.arrays import Floats, Ints
 from engine.data.pairs import Pairs
 from engine.kaer import opinions
-from engine.kaer.blend import blend, likeliest_wrong
+from engine.kaer.blend import blend
 from engine.kaer.comparison import Comparison, compare
 from engine.kaer.opinions import Agreement
 from engine.learning.guide import Guide, fit_guide
+from engine.learning.second_look import likeliest_wrong
 from engine.rules.document import RuleSet
 from engine.rules.evaluator import first_rule
 from engine.rules.tree import Path, Question
