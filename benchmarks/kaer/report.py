@@ -19,11 +19,12 @@ def report(results: list[dict[str, Any]]) -> str:
     rows = defaultdict(list)
     for result in results:
         rows[tuple(result[key] for key in _NAME)].append(result)
-    lines = [[*_NAME, "F1", "seeds", "p", "seconds"], ["---"] * (len(_NAME) + 4)]
+    lines = [[*_NAME, "F1", "seeds", "p", "seconds (CPU time)"], ["---"] * (len(_NAME) + 4)]
     for name, runs in rows.items():
         scores, plain = [run["f1"] for run in runs], rows.get((*name[:-1], "plain"))
         p = f"{paired_t_test(_right(runs), _right(plain)):.2f}" if plain and plain is not runs else ""
-        seconds = f"{np.mean([run['seconds'] for run in runs]):.0f} ({runs[0]['device']})"
+        clock, cpu = np.mean([(run["seconds"], run["cpu_seconds"]) for run in runs], axis=0)
+        seconds = f"{clock:.0f} on {runs[0]['device']} ({cpu:.0f})"
         lines.append([*map(str, name), f"{np.mean(scores):.1f}", " ".join(f"{one:.1f}" for one in scores), p, seconds])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

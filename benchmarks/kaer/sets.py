@@ -1,28 +1,24 @@
 """The published splits, and the paper's variants, as trials."""
 
-import os
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pathlib import Path
 
 import numpy as np
 from platformdirs import user_cache_path
 
 from benchmarks.kaer.trials import Trial
-from engine.cleaning.records import line_up
+from benchmarks.sets import DATA, read_set
 from engine.data.labels import Labels
 from engine.data.records import Records
 from engine.io.cells import read_cells
 from engine.kaer.knowledge.augment import Augmenter, Knowledge, gather_knowledge
 from engine.kaer.knowledge.ner import NER_MODEL
 from engine.kaer.options import TrainOptions, choose_settings
-from engine.kaer.settings import Prompting
-from engine.kaer.warm_start import paired_entries, plan_syllabus, pool_for
+from engine.kaer.settings import Prompting, paper_settings
+from engine.kaer.warm_start import paired_entries, plan_syllabus
 from engine.learning.pool import Pool
-from engine.schema.column_pairing import pair_columns
-from engine.schema.tables import read_table
+from engine.pipeline import Prepared, prepare
 
-DATA = Path(os.environ.get("KATMATCH_DATA", Path(__file__).parents[3] / "shared" / "data"))
 _PROMPTINGS: dict[str, Prompting] = {"": "space", "+/": "slash", "+pct": "constrained"}
 VARIANTS = ["plain", *(knowledge + prompting for knowledge in ("cst", "el", "cst+el") for prompting in _PROMPTINGS)]
 """The rows of the paper's Table 1, but for Ditto."""
@@ -33,13 +29,16 @@ class DataSet:
     name: str
 
     @cached_property
+    def prepared(self) -> Prepared:
+        return prepare(read_set(self.name))
+
+    @property
     def records(self) -> Records:
-        left, right = (read_table(DATA / self.name / f"{side}.csv") for side in ("left", "right"))
-        return line_up([left, right], pair_columns([left, right]))
+        return self.prepared.records
 
     @cached_property
     def pool(self) -> Pool:
-        return pool_for(self.records, 0)
+        return self.prepared.pool()
 
     @cached_property
     def knowledge(self) -> Knowledge:
@@ -55,9 +54,11 @@ class DataSet:
             for (split,), rows in read_cells(DATA / self.name / "pairs.csv").group_by("split")
         }
 
-    def trial(self, variant: str, options: TrainOptions, labels: int | None, split: str) -> Trial:
+    def trial(self, variant: str, options: TrainOptions, labels: int | None, split: str, paper: bool = False) -> Trial:
         """`labels` are drawn at random from the training split. No pair of the other two splits is in any lesson."""
         settings, warm_start = choose_settings(options, labels or len(self.splits["train"])), options.warm_start
+        if paper:
+            settings = replace(paper_settings(settings.encoder), marks=settings.marks, seed=settings.seed)
         parts = variant.split("+")
         types = self.knowledge.column_types if "cst" in parts else {}
         without = {"column_types": types, "ner": NER_MODEL if "el" in parts else None}
@@ -68,7 +69,8 @@ class DataSet:
         drawn = np.random.default_rng(settings.seed).permutation(len(train))[:labels]
         unseen = self.splits["valid"].pairs + self.splits["test"].pairs
         given = Labels(train.pairs[drawn], train.match[drawn])
-        syllabus = plan_syllabus(given, lambda: self.pool, warm_start, options.warm_pairs, unseen, settings.seed)
+        warm = options.warm_count(settings)
+        syllabus = plan_syllabus(given, lambda: self.pool, warm_start, warm, unseen, settings.seed)
         name = {"set": self.name, "variant": variant, "labels": labels or "all", "warm_start": warm_start}
         name |= {"marks": settings.marks, "split": split}
         lessons = syllabus.lessons(entries_of, settings.seed)

@@ -36,13 +36,13 @@ def main(name: str, count: int) -> None:
     lessons = replace(everything, pairs=everything.pairs[:count], targets=everything.targets[:count], labelled=count)
     matcher = Matcher(settings)
     model, tokenizer = load_pretrained(transformers.AutoModelForSequenceClassification, settings.encoder)
-    lengths = [len(one) for one in matcher.sequences(everything.entries, everything.pairs)]
+    lengths = np.concatenate([one.lengths for one in matcher.reader.sequences(everything.entries, everything.pairs)])
     texts = [[serialise(lessons.entries[at], settings.prompting) for at in pair] for pair in lessons.pairs]
     batches = [slice(start, start + settings.batch_size) for start in range(0, count, settings.batch_size)]
 
     def plain_logits(batch: slice) -> torch.Tensor:
         inputs = tokenizer(
-            texts[batch], padding="max_length", truncation=True, max_length=max(lengths), return_tensors="pt"
+            texts[batch], padding="max_length", truncation=True, max_length=int(max(lengths)), return_tensors="pt"
         )
         logits: torch.Tensor = model(**inputs.to(model.device)).logits[:, 0].cpu()
         return logits

@@ -37,7 +37,7 @@ def run(trial: Trial) -> dict[str, Any]:
     from engine.kaer.matcher import Matcher
     from engine.kaer.training import train
 
-    started = time.perf_counter()
+    started, cpu_started = time.perf_counter(), time.process_time()
     matcher = Matcher(trial.settings)
     train(matcher, trial.lessons)
     said = matcher.probabilities(trial.entries, trial.pairs) >= 0.5
@@ -48,6 +48,7 @@ def run(trial: Trial) -> dict[str, Any]:
         "seed": trial.settings.seed,
         "f1": round(float(f1), 2),
         "seconds": round(time.perf_counter() - started, 1),
+        "cpu_seconds": round(time.process_time() - cpu_started, 1),
         "device": matcher.device.type,
         "wrong": np.flatnonzero(said != trial.truth).tolist(),
         "pairs": len(said),

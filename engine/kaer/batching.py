@@ -1,6 +1,5 @@
-"""Sequences of like length become padded batches, with the visible matrix of equation 4."""
+"""Sequences of like length become padded batches, with the soft positions and the visible matrix of equation 4."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import torch
 from torch import Tensor
 
 from engine.data.arrays import Ints
-from engine.kaer.tokens import Sequenced
+from engine.kaer.sequences import Sequences
 
 _BATCHES_SORTED_TOGETHER = 16
 
@@ -20,9 +19,14 @@ class Batch:
     marks: Tensor
     link: Tensor
     knowledge: Tensor
-    soft_positions: Tensor
     present: Tensor
     """False for padding."""
+
+    @property
+    def soft_positions(self) -> Tensor:
+        """The records' own tokens count on as if there were no knowledge, which counts on from its head."""
+        own, places = ~self.knowledge, torch.arange(self.ids.shape[1], device=self.ids.device)
+        return (own.cumsum(1) - 1 + places - (places * own).cummax(1).values) * self.present
 
     @property
     def visible(self) -> Tensor:
@@ -32,13 +36,15 @@ class Batch:
         return (~self.knowledge[:, :, None] & own[:, None, :]) | linked
 
 
-def collate(sequences: Sequence[Sequenced], device: torch.device) -> Batch:
-    padded = np.zeros((7, len(sequences), max(map(len, sequences))), np.int64)
-    for row, one in enumerate(sequences):
-        padded[:6, row, : len(one)] = one.ids, one.segments, one.marks, one.link, one.knowledge, one.soft_positions
-        padded[6, row, : len(one)] = 1
-    ids, segments, marks, link, knowledge, positions, present = torch.from_numpy(padded).to(device)
-    return Batch(ids, segments, marks, link, knowledge > 0, positions, present > 0)
+def collate(sequences: Sequences, rows: Ints, device: torch.device) -> Batch:
+    starts = sequences.bounds[rows, None]
+    sizes = sequences.bounds[rows + 1, None] - starts
+    places = np.arange(sizes.max())
+    padded = np.empty((6, len(rows), len(places)), np.int32)
+    padded[5] = places < sizes
+    np.multiply(sequences.tokens.take(starts + places, axis=1, mode="clip"), padded[5], out=padded[:5])
+    ids, segments, marks, link, knowledge, present = torch.from_numpy(padded).to(device).unbind()
+    return Batch(ids, segments, marks, link, knowledge.bool(), present.bool())
 
 
 def shuffled_batches(rows: Ints, lengths: Ints, size: int, random: np.random.Generator) -> list[Ints]:

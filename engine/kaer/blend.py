@@ -10,6 +10,6 @@ _SUREST = 1e-5
 
 
 def blend(guide: Floats, kaer: Floats) -> Floats:
-    """The chance of a match, by the mean of the two chances' log-odds. Where KAER's is NaN, the guide's stands."""
+    """The chance of a match, by the mean of the two chances' log-odds. Where one is NaN, the other stands."""
     both = np.array([guide, kaer], np.float64).clip(_SUREST, 1 - _SUREST)
     return np.asarray(expit(np.nanmean(logit(both), axis=0)))

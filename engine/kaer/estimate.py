@@ -41,7 +41,7 @@ def measure_hardware() -> Hardware:
 
 def estimate_seconds(records: Records, options: TrainOptions, hardware: Hardware, labels: int, scored: int) -> float:
     """It leaves out downloads, the search for entity types, and whatever else the machine is doing."""
-    encoder = options.encoder or default_encoder(gpu=hardware.gpu, latin=is_latin(records))
+    encoder = options.encoder or default_encoder(latin=is_latin(records))
     layers, width = _SHAPES.get(encoder, _BASE_SHAPE)
     settings = with_options(options, encoder, width=width, gpu=hardware.gpu, labels=labels)
     sizes = sample_texts(records).str.len_bytes().to_numpy()
@@ -50,6 +50,6 @@ def estimate_seconds(records: Records, options: TrainOptions, hardware: Hardware
     trained = min(settings.trained_layers or layers, layers)
     # The last layer is worked out for one token only, and frozen ones once for each pair.
     step = max(3 * (trained - 1) * one_layer, _LEAST_STEP / settings.batch_size)
-    warm = 0 if options.warm_start == "none" else options.warm_pairs
+    warm = options.warm_count(settings)
     training = (labels + warm) * (layers - trained) * one_layer + (labels * settings.epochs + warm) * step
     return float(_LOADING + training + scored * (layers - 1) * one_layer)

@@ -13,6 +13,7 @@ _BERT_LIKE = ("bert", "roberta", "xlm-roberta")
 class Halves(Protocol):
     mark_scale: float
     """Brings marks to the size of the vectors that they join."""
+    frozen_layers: int
 
     def lower(self, batch: Batch) -> Tensor:
         """A vector for each token. Training never changes it."""
@@ -35,7 +36,7 @@ def first_position(encoder: Any) -> int:
 class AllLayers:
     """Any encoder. Only its table of words is frozen, since few labels meet few words."""
 
-    mark_scale = 1.0
+    mark_scale, frozen_layers = 1.0, 0
 
     def __init__(self, encoder: Any, constrained: bool) -> None:
         self.encoder, self.constrained = encoder, constrained
@@ -61,6 +62,7 @@ class TopLayers:
         self.encoder, self.constrained = encoder, constrained
         layers = encoder.base_model.encoder.layer
         self.frozen, self.trained = layers[:-trained], layers[-trained:]
+        self.frozen_layers = len(self.frozen)
         for part in (encoder.base_model.embeddings, self.frozen):
             part.requires_grad_(False)
             _no_dropout(part)

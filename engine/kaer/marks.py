@@ -7,14 +7,16 @@ token. A mark on each token says so from the start. Marks depend on the two reco
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from engine.data.arrays import Ints
-from engine.kaer.serialise import Piece
+from engine.data.arrays import Ints, compacted
+from engine.kaer.ragged import bounds, lengths, numbered, ranges
 
 UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{UNSPACED}]|[^\s,;(){UNSPACED}]+")
+_WORD = re.compile(rf"([^\s,;()](?:(?<![{UNSPACED}])[^\s,;(){UNSPACED}]*+)?+)")
+"""In a script that is written without spaces, each character is a word."""
 _PLAIN, _NUMBER, _CODE = 1, 3, 5
 MARKS = 7
 """0 for what is no word of a value; then a plain word, a number and a code, each absent from the other or found."""
@@ -22,37 +24,57 @@ MARKS = 7
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    keys: tuple[str, ...]
-    """Each word's letters and digits, folded."""
-    kinds: tuple[int, ...]
-    starts: Ints
-    stops: Ints
-    """Where each word stands in the serialised text."""
+    """The words of some records' values, end to end."""
+
+    keys: list[str]
+    """The distinct words' letters and digits, folded."""
+    key: Ints
+    kind: Ints
+    """For each word, its place among `keys`, and its mark if the other record lacks it."""
+    bounds: Ints
+    """Where each record's words start, and then where the last one's end."""
+    joined: list[str]
+    """Each record's keys, run together."""
 
 
-def words_of(pieces: list[Piece]) -> Words:
-    # Headers and knowledge are blanked rather than removed, so that places stay those of the serialised text.
-    text = "".join(one.text if one.role == "value" and not one.knowledge else " " * len(one.text) for one in pieces)
-    found = [(key, *word.span()) for word in _WORD.finditer(text) if (key := word_key(word.group()))]
-    keys = tuple(key for key, _, _ in found)
-    starts, stops = np.array([span for _, *span in found], np.int64).reshape(-1, 2).T
-    return Words(keys, tuple(map(_kind, keys)), starts, stops)
+def words_of(text: str, text_bounds: Ints) -> tuple[Words, Ints]:
+    """The words of records that lie end to end in this text, and for each character its word, or -1."""
+    gaps_and_words = _WORD.split(text)
+    sizes = lengths(gaps_and_words)
+    spellings, spelling = numbered(gaps_and_words[1::2])
+    keys, key = numbered(map(word_key, spellings))
+    key = key[spelling]
+    laid = bounds(sizes)[1:-1:2].searchsorted(text_bounds)
+    folded = np.array(keys, object)[key].tolist()
+    joined = ["".join(folded[start:stop]) for start, stop in pairwise(laid.tolist())]
+    word = np.full(len(sizes), -1, np.int32)
+    word[1::2] = np.where(key > 0, np.arange(len(key)), -1)
+    return Words(keys, key, np.array(list(map(_kind, keys)), np.int8)[key], laid, joined), np.repeat(word, sizes)
 
 
-def mark(words: Words, other: Words) -> Ints:
-    """Each word's mark, and a last 0 for the tokens that belong to no word."""
-    known, joined = set(other.keys), "".join(other.keys)
-    found = (
-        key in known or (kind == _CODE and key in joined) for key, kind in zip(words.keys, words.kinds, strict=True)
-    )
-    return np.array([*(kind + there for kind, there in zip(words.kinds, found, strict=True)), 0])
+def mark(words: Words, pairs: Ints) -> tuple[Ints, Ints]:
+    """The marks of these pairs' words and a last 0; and for each record, what to add to a word to find its mark."""
+    records = pairs.ravel()
+    starts = words.bounds[records]
+    sizes = words.bounds[records + 1] - starts
+    word, side = ranges(starts, sizes), np.repeat(np.arange(len(records)), sizes)
+    key, kind, other = words.key[word], words.kind[word], side ^ 1
+    used, row = compacted(key, len(words.keys))
+    has, row = np.zeros(len(used) * len(records), bool), row * len(records)
+    has[row + side] = True
+    found = has[row + other]
+    codes = np.flatnonzero((kind == _CODE) & ~found)
+    sought = zip(key[codes].tolist(), records[other[codes]].tolist(), strict=True)
+    found[codes] = [words.keys[code] in words.joined[record] for code, record in sought]
+    return np.append(kind + found, np.int8(0)), (bounds(sizes)[:-1] - starts).reshape(-1, 2)
 
 
 def word_key(word: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", word.casefold())))
+    folded = unicodedata.normalize("NFKD", word.casefold())
+    return folded if folded.isalnum() else "".join(filter(str.isalnum, folded))
 
 
 def _kind(key: str) -> int:
-    if not any(map(str.isdigit, key)):
+    if key.isalpha() or not any(map(str.isdigit, key)):
         return _PLAIN
     return _CODE if len(key) >= (5 if key.isdigit() else 4) else _NUMBER

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +16,27 @@ from engine.errors import KatmatchError
 from engine.kaer.batching import Batch, collate
 from engine.kaer.halves import first_position, split
 from engine.kaer.marks import MARKS
+from engine.kaer.memory import BatchLimit, needing_memory
 from engine.kaer.pretrained import load_pretrained, loading, mixed_precision
+from engine.kaer.sequences import Reader, Sequences
 from engine.kaer.serialise import Entry
 from engine.kaer.settings import SMALL_ENCODER, Progress, Settings, silent
-from engine.kaer.tokens import Reader, Sequenced
 
 _MARKS_FILE = "marks.safetensors"
-_PAIRS_AT_ONCE = 4096
+_CPU_BATCH, _GPU_BATCH = 8, 256
+"""For scoring. Small batches stay in a CPU's cache; a GPU wants large ones."""
+_BATCHES_AT_ONCE = 8
+"""A GPU works through these while the next is collated, and is waited for only after the last."""
 
 
 class Matcher(nn.Module):
+    @needing_memory()
     def __init__(self, settings: Settings, folder: Path | None = None) -> None:
         """A new matcher on the encoder that `settings` names, or the trained one saved in `folder`."""
         super().__init__()
         torch.manual_seed(settings.seed)
+        # cuDNN's attention plans anew for each length of batch, which makes a first pass three times as slow.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         self.settings = settings
         self.encoder, tokenizer = load_pretrained(
             transformers.AutoModelForSequenceClassification,
@@ -68,28 +76,24 @@ class Matcher(nn.Module):
         with mixed_precision(self.device):
             return self.halves.upper(vectors, batch).float()
 
-    def sequences(self, entries: Sequence[Entry], pairs: Ints) -> list[Sequenced]:
-        """`pairs` has a row of two places in `entries` for each pair."""
-        used = np.unique(pairs).tolist()
-        tokens = dict(zip(used, self.reader.tokenise([entries[at] for at in used]), strict=True))
-        return [self.reader.sequence(tokens[left], tokens[right]) for left, right in pairs.tolist()]
-
+    @needing_memory()
     @torch.inference_mode()
     def probabilities(self, entries: Sequence[Entry], pairs: Ints, progress: Progress = silent) -> Floats:
+        """`pairs` has a row of two places in `entries` for each pair."""
         self.eval()
-        # Small batches stay in a CPU's cache; a GPU wants large ones.
-        size = 8 if self.device.type == "cpu" else 256
-        found = np.empty(len(pairs), np.float32)
-        for first in range(0, len(pairs), _PAIRS_AT_ONCE):
-            sequences = self.sequences(entries, pairs[first : first + _PAIRS_AT_ONCE])
-            order = np.argsort([-len(one) for one in sequences], kind="stable")
-            for start in range(0, len(order), size):
-                rows = order[start : start + size]
-                logits = self(collate([sequences[row] for row in rows], self.device))
-                found[first + rows] = logits.sigmoid().cpu().numpy()
-                done = first + start + len(rows)
+        limit = BatchLimit(_CPU_BATCH if self.device.type == "cpu" else _GPU_BATCH)
+        found, done = np.empty(len(pairs), np.float32), 0
+        for sequences in self.reader.sequences(entries, pairs):
+            first, order = done, np.argsort(-sequences.lengths, kind="stable")
+            step = _BATCHES_AT_ONCE * limit.size
+            for rows in np.array_split(order, range(step, len(order), step)):
+                found[first + rows] = limit.run(partial(self._score, sequences), rows)
+                done += len(rows)
                 progress(done / len(pairs), f"Scored {done:,} of {len(pairs):,} pairs")
         return found
+
+    def _score(self, sequences: Sequences, batches: list[Ints]) -> Floats:
+        return torch.cat([self(collate(sequences, rows, self.device)) for rows in batches]).sigmoid().cpu().numpy()
 
     def save(self, folder: Path) -> None:
         self.encoder.save_pretrained(folder)
@@ -101,9 +105,11 @@ class Matcher(nn.Module):
         """Tried rather than assumed: a token that is hidden from all others must leave the output as it was."""
         if "position_ids" not in inspect.signature(self.encoder.forward).parameters:
             return False
-        zeros, hidden = np.zeros(3, np.int64), np.array([False, True, False])
-        probes = [Sequenced(np.array([5, word, 6]), zeros, zeros, hidden * 1, hidden) for word in (7, 8)]
+        zeros, hidden = [0, 0, 0], [0, 1, 0]
+        probes = [
+            Sequences(np.array([[5, word, 6], zeros, zeros, hidden, hidden]), np.array([0, 3])) for word in (7, 8)
+        ]
         try:
-            return torch.equal(*(self(collate([probe], self.device)) for probe in probes))
+            return torch.equal(*(self(collate(probe, np.arange(1), self.device)) for probe in probes))
         except (RuntimeError, ValueError):
             return False

@@ -44,8 +44,7 @@ class Kaer:
         decided = pl.DataFrame({"probability": chances, "match": (chances >= THRESHOLD).astype("int8")})
         if not explain:
             return decided
-        tokens = self.matcher.reader.tokenise(entries)
-        texts = [self.matcher.reader.as_read(tokens[a], tokens[b]) for a, b in places.tolist()]
+        texts = self.matcher.reader.as_read(entries, places)
         return decided.hstack(pl.DataFrame(texts, {"text_1": pl.String, "text_2": pl.String}, orient="row"))
 
     def save(self, folder: Path) -> None:
@@ -68,14 +67,15 @@ def train_kaer(
     `pool` is asked only for a warm start. Without it, one is built.
     """
     labels.require_both_kinds()
-    progress(0, "Choosing pairs to learn from")
-    pool = cache(pool or partial(pool_for, records, options.seed))
-    syllabus = plan_syllabus(labels, pool, options.warm_start, options.warm_pairs, unseen, options.seed)
-    progress(0.01, "Loading the encoder")
+    progress(0, "Loading the encoder")
     from engine.kaer.matcher import Matcher
     from engine.kaer.training import train
 
-    matcher = Matcher(choose_settings(options, len(syllabus.labels), latin=is_latin(records)))
+    settings = choose_settings(options, int((unseen.find(labels.pairs) < 0).sum()), latin=is_latin(records))
+    matcher = Matcher(settings)
+    progress(0.01, "Choosing pairs to learn from")
+    pool = cache(pool or partial(pool_for, records, options.seed))
+    syllabus = plan_syllabus(labels, pool, options.warm_start, options.warm_count(settings), unseen, options.seed)
     lookup = 0.2 if augmenter.sources else 0.02
     entries_of = partial(augmenter.entries, records, progress=part(progress, 0.02, lookup))
     train(matcher, syllabus.lessons(entries_of, options.seed), part(progress, lookup, 1))

@@ -15,6 +15,8 @@ from engine.rules.tree import Node, Path, Tree, leaves, nodes, walk
 
 THRESHOLD = 0.5
 """KAER says “match” from this probability up."""
+FIRST_SCORED = 2000
+"""How many candidates are scored after training, besides the labelled ones. A CPU does these in under a minute."""
 Values = Mapping[str, Floats]
 """The rule set's measures, by name, on some pairs."""
 

@@ -1,4 +1,4 @@
-"""What a user may choose about training, and how the rest follows from the hardware and the records."""
+"""What a user may choose about training, and how the rest follows from the labels and the records."""
 
 from dataclasses import replace
 
@@ -6,13 +6,13 @@ import polars as pl
 from pydantic import BaseModel, ConfigDict, Field
 
 from engine.data.records import Records
-from engine.kaer.settings import Prompting, Settings, WarmStart, default_encoder, settings_for
+from engine.kaer.settings import WARM_PAIRS, Prompting, Settings, WarmStart, default_encoder, settings_for
 
 _SAMPLE = 2000
 
 
 class TrainOptions(BaseModel):
-    """None leaves a setting to the defaults of the encoder and the hardware."""
+    """None leaves a setting to the defaults for the encoder and the number of labels."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -25,15 +25,20 @@ class TrainOptions(BaseModel):
     learning_rate: float | None = Field(None, gt=0, le=1)
     max_length: int | None = Field(None, ge=16)
     warm_start: WarmStart = "guide"
-    warm_pairs: int = Field(2000, ge=0)
+    warm_pairs: int | None = Field(None, ge=0)
     seed: int = Field(0, ge=0, lt=2**32)
+
+    def warm_count(self, settings: Settings) -> int:
+        """The most pairs that the warm start adds."""
+        usual = WARM_PAIRS if settings.trained_layers else 2 * WARM_PAIRS
+        return 0 if self.warm_start == "none" else usual if self.warm_pairs is None else self.warm_pairs
 
 
 def choose_settings(options: TrainOptions, labels: int, *, latin: bool = True) -> Settings:
     from engine.kaer.pretrained import best_device, load_config
 
     gpu = best_device().type == "cuda"
-    encoder = options.encoder or default_encoder(gpu=gpu, latin=latin)
+    encoder = options.encoder or default_encoder(latin=latin)
     return with_options(options, encoder, width=load_config(encoder).hidden_size, gpu=gpu, labels=labels)
 
 

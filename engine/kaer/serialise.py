@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from engine.data.arrays import Floats, Ints
 from engine.kaer.settings import Prompting
@@ -38,38 +38,27 @@ class Lessons:
     """Labelled pairs are seen in every epoch; each of the others is seen once."""
 
 
-class Piece(NamedTuple):
-    text: str
-    cell: int
-    role: Literal["header", "value"]
-    link: int = 0
-    """A head (column name or mention) and its knowledge share a number above 0."""
-    knowledge: bool = False
+HEADER, VALUE, KNOWLEDGE, OPENING = 0, 1, 2, 4
+"""A piece's role. Knowledge has its head's role as well, and `OPENING` begins a cell."""
 
 
-def pieces(entry: Entry, prompting: Prompting) -> list[Piece]:
-    """The record's text in order, cut wherever a head or its knowledge begins or ends."""
+def pieces(entry: Entry, prompting: Prompting) -> tuple[list[str], list[int]]:
+    """The record's text in order, cut wherever a head or its knowledge begins or ends, and each piece's role."""
     joint = "/" if prompting == "slash" else " "
-    found: list[Piece] = []
-
-    def inject(head: Piece, knowledge: str | None) -> None:
-        link = len(found) + 1 if knowledge else 0
-        found.append(head._replace(link=link))
-        if knowledge:
-            found.append(Piece(joint + knowledge, head.cell, head.role, link, knowledge=True))
-
-    for number, cell in enumerate(entry):
-        found.append(Piece(" COL " if number else "COL ", number, "header"))
-        inject(Piece(cell.column, number, "header"), cell.column_type)
-        found.append(Piece(" VAL ", number, "header"))
+    texts: list[str] = []
+    roles: list[int] = []
+    for column, value, column_type, mentions in entry:
+        texts += " COL " if texts else "COL ", column, joint + column_type if column_type else "", " VAL "
+        roles += OPENING, HEADER, (HEADER | KNOWLEDGE) if column_type else HEADER, HEADER
         done = 0
-        for start, stop, kind in cell.mentions:
-            found.append(Piece(cell.value[done:start], number, "value"))
-            inject(Piece(cell.value[start:stop], number, "value"), kind)
+        for start, stop, kind in mentions:
+            texts += value[done:start], value[start:stop], joint + kind if kind else ""
+            roles += VALUE, VALUE, (VALUE | KNOWLEDGE) if kind else VALUE
             done = stop
-        found.append(Piece(cell.value[done:], number, "value"))
-    return [piece for piece in found if piece.text]
+        texts.append(value[done:])
+        roles.append(VALUE)
+    return texts, roles
 
 
 def serialise(entry: Entry, prompting: Prompting) -> str:
-    return "".join(piece.text for piece in pieces(entry, prompting))
+    return "".join(pieces(entry, prompting)[0])

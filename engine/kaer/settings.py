@@ -1,7 +1,7 @@
-"""How the matcher reads and learns, and the defaults that suit each encoder."""
+"""How the matcher reads and learns, and the defaults that suit each encoder and number of labels."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Literal
 
@@ -17,6 +17,10 @@ MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 
 ENOUGH_SEEN = 10_000
 """Thousands of labels get only as many epochs as it takes to have seen this many pairs."""
+MANY_LABELS = 2000
+"""The paper's settings need thousands of labels: with 100 they lose 8 to 17 points of F1."""
+WARM_PAIRS = 2000
+"""Twice as many when all layers learn."""
 
 
 @dataclass(frozen=True)
@@ -35,16 +39,23 @@ class Settings:
     seed: int = 0
 
 
-def default_encoder(*, gpu: bool, latin: bool) -> str:
-    if gpu:
-        return PAPER_ENCODER if latin else MULTILINGUAL_ENCODER
+def default_encoder(*, latin: bool) -> str:
+    """The same on any hardware. RoBERTa on a GPU did no better with 100 labels, nor on abt-buy with 5,743."""
     return SMALL_ENCODER if latin else SMALL_MULTILINGUAL_ENCODER
 
 
+def paper_settings(encoder: str) -> Settings:
+    """Appendix A."""
+    return Settings(encoder, trained_layers=None, max_length=512, batch_size=64, learning_rate=3e-5, epochs=20)
+
+
 def settings_for(encoder: str, *, width: int, gpu: bool, labels: int) -> Settings:
-    """On a GPU, encoders as wide as RoBERTa get the paper's settings (appendix A)."""
+    """Only an encoder as wide as RoBERTa depends on the hardware, since a CPU is too slow to train all of it."""
     if width >= 768 and gpu:
-        return Settings(encoder, trained_layers=None, max_length=512, batch_size=64, learning_rate=3e-5, epochs=20)
+        paper = paper_settings(encoder)
+        return (
+            paper if labels >= MANY_LABELS else replace(paper, batch_size=Settings.batch_size, epochs=Settings.epochs)
+        )
     epochs = min(Settings.epochs, ceil(ENOUGH_SEEN / max(labels, 1)))
     return Settings(encoder, epochs=epochs, learning_rate=Settings.learning_rate if width < 768 else 1e-4)
 

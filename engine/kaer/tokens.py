@@ -1,26 +1,33 @@
-"""Records become tokens once each; a pair of them becomes one sequence (equation 2) with its soft positions."""
+"""Records become tokens, all at once and each only once."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from engine.data.arrays import Bools, Ints
-from engine.kaer.marks import Words, mark, words_of
-from engine.kaer.serialise import Entry, Piece, pieces
+from engine.kaer.marks import Words, words_of
+from engine.kaer.ragged import bounds, lengths, numbered, ranges
+from engine.kaer.serialise import KNOWLEDGE, OPENING, VALUE, Entry, pieces
 from engine.kaer.settings import Prompting
 
 _LEAST_VALUE = 4
 """A column is left out rather than kept with fewer of its value's tokens than this."""
+_SPACED_WORD = re.compile(r" *+[^ ]++| +")
 
 
 @dataclass(frozen=True, eq=False)
 class Tokens:
-    """One record. Every array but `headers` and `values` has an element per token."""
+    """Some records, end to end. Every array from `ids` to `knowledge` has an element per token."""
 
     text: str
     words: Words
+    bounds: Ints
+    """Where each record's tokens start, and then where the last one's end."""
+    least: Ints
+    """For each cell, the fewest tokens with which it is shown."""
     ids: Ints
     starts: Ints
     stops: Ints
@@ -28,112 +35,79 @@ class Tokens:
     depth: Ints
     """A token's place in its value, counted from 1. It is 0 in a header."""
     word: Ints
+    """Its place among `words`, or -1."""
     link: Ints
-    knowledge: Bools
-    headers: Ints
-    values: Ints
-    """How many tokens each cell's header and value have."""
-
-
-@dataclass(frozen=True, eq=False)
-class Sequenced:
-    """One pair, as the encoder gets it."""
-
-    ids: Ints
-    segments: Ints
-    marks: Ints
-    link: Ints
+    """A head (column name or mention) and its knowledge share a number above 0."""
     knowledge: Bools
 
-    def __len__(self) -> int:
-        return len(self.ids)
+    def fitting(self, record: int, room: int) -> Ints:
+        """The tokens that fit. The longest values are shortened first, so that they do not push out later columns."""
+        start, stop = self.bounds[record : record + 2].tolist()
+        if stop - start <= room:
+            return np.arange(start, stop)
+        cell = self.cell[start:stop]
+        columns = max(1, self.least[cell[0] : cell[-1] + 1].cumsum().searchsorted(room, "right"))
+        shown = self.depth[start : start + cell.searchsorted(cell[0] + columns)]
+        return np.sort(start + shown.argsort(kind="stable")[:room])
 
-    @property
-    def soft_positions(self) -> Ints:
-        """The record's own tokens count on as if there were no knowledge, which counts on from its head."""
-        own = ~self.knowledge
-        places = np.arange(len(self))
-        return np.cumsum(own) - 1 + places - np.maximum.accumulate(np.where(own, places, 0))
-
-
-class Reader:
-    """Turns records into sequences for one tokenizer."""
-
-    def __init__(self, tokenizer: Any, prompting: Prompting, max_length: int) -> None:
-        self.tokenizer, self.prompting = tokenizer, prompting
-        # Encoders differ in their special tokens, so the frame around the records is read off a sample pair.
-        sample = tokenizer("a", "a", return_token_type_ids=True)
-        owners = sample.sequence_ids()
-        first, second = ([at for at, owner in enumerate(owners) if owner == side] for side in (0, 1))
-        gaps = slice(first[0]), slice(first[-1] + 1, second[0]), slice(second[-1] + 1, None)
-        ids, segments = np.array(sample["input_ids"]), np.array(sample["token_type_ids"])
-        self.frame = [np.stack([ids[gap], segments[gap], *np.zeros((3, len(ids[gap])), int)]) for gap in gaps]
-        self.segments = segments[first[0]], segments[second[0]]
-        self.room = max_length - owners.count(None)
-
-    def tokenise(self, entries: Sequence[Entry]) -> list[Tokens]:
-        if not entries:
-            return []
-        cut = [pieces(entry, self.prompting) for entry in entries]
-        texts = ["".join(piece.text for piece in one) for one in cut]
-        # Splitting special tokens keeps a “[SEP]” in a cell as text.
-        encoded = self.tokenizer(
-            texts, add_special_tokens=False, return_offsets_mapping=True, split_special_tokens=True, verbose=False
-        )
-        return list(map(_tokens, texts, cut, encoded["input_ids"], encoded["offset_mapping"]))
-
-    def kept(self, left: Tokens, right: Tokens) -> tuple[Bools, Bools]:
-        """The tokens that fit. Each record may use half the room, and whatever the other leaves."""
-        half = self.room // 2
-        return _fit(left, max(half, self.room - len(right.ids))), _fit(right, max(half, self.room - len(left.ids)))
-
-    def sequence(self, left: Tokens, right: Tokens) -> Sequenced:
-        parts = [self.frame[0]]
-        for side, (one, other, keep) in enumerate(
-            zip((left, right), (right, left), self.kept(left, right), strict=True)
-        ):
-            segments, marks = np.full(len(one.ids), self.segments[side]), mark(one.words, other.words)[one.word]
-            link = np.where(one.link > 0, 2 * one.link + side, 0)
-            parts += [np.stack([one.ids, segments, marks, link, one.knowledge])[:, keep], self.frame[side + 1]]
-        ids, segments, marks, link, knowledge = np.concatenate(parts, axis=1).astype(np.int32)
-        return Sequenced(ids, segments, marks, link, knowledge > 0)
-
-    def as_read(self, left: Tokens, right: Tokens) -> tuple[str, str]:
-        """Both texts, with “…” wherever something did not fit."""
-        keep_left, keep_right = self.kept(left, right)
-        return _shortened(left, keep_left), _shortened(right, keep_right)
+    def as_read(self, record: int, room: int) -> str:
+        """The text of the tokens that fit, with “…” wherever something does not."""
+        kept = self.fitting(record, room)
+        if not len(kept):
+            return ""
+        runs = np.split(kept, np.flatnonzero(np.diff(kept) > 1) + 1)
+        text = " … ".join(self.text[self.starts[run[0]] : self.stops[run[-1]]].strip() for run in runs)
+        return text if kept[-1] + 1 == self.bounds[record + 1] else f"{text} …"
 
 
-def _tokens(text: str, cut: list[Piece], ids: list[int], offsets: list[tuple[int, int]]) -> Tokens:
-    starts, stops = np.array(offsets, np.int64).reshape(-1, 2).T
-    # A token may begin with the space before it, so its last character says where it belongs.
-    last = np.maximum(stops - 1, 0)
-    owner = np.searchsorted(np.cumsum([len(piece.text) for piece in cut]), last, side="right")
-    facts = np.array([(piece.cell, piece.role == "value", piece.link, piece.knowledge) for piece in cut], np.int64)
-    cell, in_value, link, knowledge = facts.reshape(-1, 4)[owner].T
+def tokenise(tokenizer: Any, entries: list[Entry], prompting: Prompting) -> Tokens:
+    cut = [pieces(entry, prompting) for entry in entries]
+    texts = ["".join(own) for own, _ in cut]
+    ids, starts, stops, last = _encode(tokenizer, texts)
+    text, text_bounds = "".join(texts), bounds(lengths(texts))
+    sizes = lengths(list(chain.from_iterable(own for own, _ in cut)))
+    roles = np.fromiter(chain.from_iterable(own for _, own in cut), np.int8)
+    number = np.arange(len(roles), dtype=np.int32)
+    owner = np.repeat(number, sizes)[last]
+
+    # A piece of knowledge always comes right after its head.
+    knows = roles & KNOWLEDGE > 0
+    link = np.where(knows, number, np.where(np.roll(knows, -1), number + 1, 0))
+    cell, in_value = (np.cumsum(roles == OPENING) - 1)[owner], (roles & VALUE > 0)[owner]
     values = np.bincount(cell, in_value).astype(np.int64)
-    depth = (np.cumsum(in_value) - (np.cumsum(values) - values)[cell]) * in_value
-    words = words_of(cut)
-    word = np.searchsorted(words.starts, last, side="right") - 1
-    word[last >= np.append(words.stops, 0)[word]] = -1
-    headers = np.bincount(cell) - values
-    return Tokens(
-        text, words, np.array(ids, np.int64), starts, stops, cell, depth, word, link, knowledge > 0, headers, values
+    depth = (np.cumsum(in_value) - bounds(values)[cell]) * in_value
+    least = np.bincount(cell) - values + np.minimum(values, _LEAST_VALUE)
+
+    # Headers and knowledge are blanked rather than removed, so that places stay those of the whole text.
+    letters = np.frombuffer(text.encode("utf-32-le"), "<u4")
+    blanked = np.where(np.repeat(roles == VALUE, sizes), letters, ord(" ")).tobytes().decode("utf-32-le")
+    words, word = words_of(blanked, text_bounds)
+    places = ids, starts, stops, cell, depth, word[last], link[owner], knows[owner]
+    return Tokens(text, words, last.searchsorted(text_bounds), least, *places)
+
+
+def _encode(tokenizer: Any, texts: list[str]) -> tuple[Ints, Ints, Ints, Ints]:
+    """Each token's id, and its start, stop and last character in the joined texts.
+
+    No token of WordPiece, byte-level BPE or SentencePiece reaches from one word into the next, so each distinct word is
+    encoded once, with the spaces before it.
+    """
+    distinct, word = numbered(chain.from_iterable(map(_SPACED_WORD.findall, texts)))
+    # Splitting special tokens keeps a “[SEP]” in a cell as text.
+    encoded = tokenizer(
+        "".join(distinct),
+        add_special_tokens=False,
+        return_offsets_mapping=True,
+        return_attention_mask=False,
+        return_token_type_ids=False,
+        split_special_tokens=True,
+        verbose=False,
     )
-
-
-def _fit(tokens: Tokens, room: int) -> Bools:
-    """Shortens the longest values first, so that a long description does not push out the columns after it."""
-    if len(tokens.ids) <= room:
-        return np.ones(len(tokens.ids), bool)
-    least = np.cumsum(tokens.headers + np.minimum(tokens.values, _LEAST_VALUE))
-    shown = np.flatnonzero(tokens.cell < max(1, int((least <= room).sum())))
-    keep = np.zeros(len(tokens.ids), bool)
-    keep[shown[np.argsort(tokens.depth[shown], kind="stable")[:room]]] = True
-    return keep
-
-
-def _shortened(tokens: Tokens, keep: Bools) -> str:
-    edges = np.flatnonzero(np.diff(keep, prepend=False, append=False)).reshape(-1, 2)
-    runs = [tokens.text[tokens.starts[first] : tokens.stops[stop - 1]].strip() for first, stop in edges]
-    return " … ".join(runs) + ("" if keep[-1:].all() else " …")
+    starts, stops = np.fromiter(chain.from_iterable(encoded["offset_mapping"]), np.int64).reshape(-1, 2).T
+    # A token may begin with the space before it, so its last character says where it belongs.
+    last, sizes = np.maximum(stops - 1, 0), lengths(distinct)
+    first = last.searchsorted(bounds(sizes))
+    counts = np.diff(first)[word]
+    token, shift = ranges(first[word], counts), np.repeat(bounds(sizes[word])[:-1] - bounds(sizes)[word], counts)
+    ids = np.array(encoded["input_ids"], np.int32)
+    return ids[token], shift + starts[token], shift + stops[token], shift + last[token]

@@ -9,11 +9,12 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from engine.data.arrays import Ints
-from engine.kaer.batching import collate, shuffled_batches
+from engine.kaer.batching import Batch, collate, shuffled_batches
 from engine.kaer.matcher import Matcher
+from engine.kaer.memory import BatchLimit, needing_memory
+from engine.kaer.sequences import Sequences
 from engine.kaer.serialise import Lessons
 from engine.kaer.settings import Progress, duration, silent
-from engine.kaer.tokens import Sequenced
 
 MARKS_RATE = 1e-3
 """Marks start from nothing, so they learn faster than the pretrained weights."""
@@ -21,10 +22,11 @@ _RAMP = 0.1
 _KEPT_BYTES = 2**30
 
 
+@needing_memory()
 def train(matcher: Matcher, lessons: Lessons, progress: Progress = silent) -> None:
     settings = matcher.settings
-    sequences = matcher.sequences(lessons.entries, lessons.pairs)
-    batches = _plan(lessons, np.array([len(one) for one in sequences]), matcher)
+    sequences = Sequences.joined(list(matcher.reader.sequences(lessons.entries, lessons.pairs)))
+    batches = _plan(lessons, sequences.lengths, matcher)
     targets = torch.tensor(lessons.targets, dtype=torch.float32, device=matcher.device)
     weights = [one for one in matcher.encoder.parameters() if one.requires_grad]
     optimiser = torch.optim.AdamW(weights, settings.learning_rate, fused=True)
@@ -33,36 +35,49 @@ def train(matcher: Matcher, lessons: Lessons, progress: Progress = silent) -> No
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / ramp, (len(batches) - step) / max(1, len(batches) - ramp))
     )
-    lower = _lower_half(matcher, sequences, lessons.labelled)
+    lower, limit = _lower_half(matcher, sequences, lessons.labelled), BatchLimit(settings.batch_size)
+
+    def find_gradient(parts: list[Ints]) -> None:
+        """It is the same however the batch is cut into parts."""
+        optimiser.zero_grad()
+        for rows in parts:
+            batch = collate(sequences, rows, matcher.device)
+            logits = matcher(batch, lower(batch, rows))
+            loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[rows], reduction="sum")
+            (loss / settings.batch_size).backward()  # type: ignore[no-untyped-call]
+
     matcher.train()
     started = monotonic()
     for step, rows in enumerate(batches, start=1):
-        batch = collate([sequences[row] for row in rows], matcher.device)
-        logits = matcher(batch, pad_sequence([lower(row) for row in rows.tolist()], batch_first=True).float())
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[rows], reduction="sum")
-        (loss / settings.batch_size).backward()  # type: ignore[no-untyped-call]
+        limit.run(find_gradient, rows)
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimiser.step()
         schedule.step()
-        optimiser.zero_grad()
         left = (monotonic() - started) / step * (len(batches) - step)
         progress(step / len(batches), f"Training, {duration(left)} left" if step > 3 else "Training")
+    optimiser.zero_grad()
     matcher.eval()
 
 
-def _lower_half(matcher: Matcher, sequences: list[Sequenced], labelled: int) -> Callable[[int], Tensor]:
-    """The frozen half's vectors for a lesson. Labels come back every epoch, so theirs are kept while there is room."""
+def _lower_half(matcher: Matcher, sequences: Sequences, labelled: int) -> Callable[[Batch, Ints], Tensor]:
+    """The frozen half's vectors for a batch. Labels come back every epoch, so theirs are kept while there is room."""
+    if not matcher.halves.frozen_layers:
+        return lambda batch, rows: matcher.lower(batch)
     kept: dict[int, Tensor] = {}
-    room = _KEPT_BYTES
+    room, sizes = _KEPT_BYTES, sequences.lengths
 
-    def lower(row: int) -> Tensor:
+    def lower(batch: Batch, rows: Ints) -> Tensor:
         nonlocal room
-        if row in kept:
-            return kept[row]
-        vectors = matcher.lower(collate([sequences[row]], matcher.device))[0].bfloat16()
-        if row < labelled and vectors.nbytes <= room:
-            kept[row], room = vectors, room - vectors.nbytes
-        return vectors
+        fresh: dict[int, Tensor] = {}
+        if new := [row for row in rows.tolist() if row not in kept]:
+            vectors = matcher.lower(collate(sequences, np.array(new), matcher.device)).bfloat16()
+            fresh = {row: padded[: sizes[row]] for row, padded in zip(new, vectors.unbind(), strict=True)}
+        for row, own in fresh.items():
+            if row < labelled and own.nbytes <= room:
+                kept[row], room = own.clone(), room - own.nbytes
+        return pad_sequence(
+            [fresh[row] if row in fresh else kept[row] for row in rows.tolist()], batch_first=True
+        ).float()
 
     return lower
 

@@ -1,9 +1,24 @@
 import pytest
 
+from benchmarks.floors import Floors
 from benchmarks.kaer.report import report
-from benchmarks.kaer.sets import DATA, VARIANTS, DataSet
+from benchmarks.kaer.sets import VARIANTS, DataSet
+from benchmarks.kaer.targets import TARGETS
 from benchmarks.kaer.trials import read_trials, run, write_trials
+from benchmarks.sets import DATA
 from engine.kaer.options import TrainOptions
+
+
+def test_a_run_that_is_too_weak_or_too_slow_misses_its_target():
+    def misses(f1, seconds, cpu_seconds):
+        TARGETS[0].check([{"f1": f1, "seconds": seconds, "cpu_seconds": cpu_seconds}], floors := Floors())
+        return floors.missed
+
+    assert misses(88.0, 100, 190) == misses(88.0, 500, 100) == []
+    assert misses(87.9, 130, 250) == [
+        "abt-buy with 100 labels, F1: 87.90 is below 88",
+        "abt-buy with 100 labels, seconds: 130.00 is above 120",
+    ]
 
 
 @pytest.mark.skipif(not (DATA / "itunes-amazon").exists(), reason="needs the benchmark sets")

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -6,8 +8,9 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from engine.kaer.batching import collate, shuffled_batches
+from engine.kaer.sequences import Reader, Sequences
 from engine.kaer.serialise import Cell, Mention, serialise
-from engine.kaer.tokens import Reader
+from engine.kaer.settings import SMALL_MULTILINGUAL_ENCODER
 
 SONG = (Cell("name", "help by queen", "song", (Mention(0, 4, "single"), Mention(8, 13, "rock band"))),)
 OTHER = (Cell("name", "help"),)
@@ -15,12 +18,24 @@ OTHER = (Cell("name", "help"),)
 
 @pytest.fixture(scope="module")
 def tokenizers(tiny_encoders):
-    return {family: AutoTokenizer.from_pretrained(folder) for family, folder in tiny_encoders.items()}
+    names = tiny_encoders | {"sentencepiece": SMALL_MULTILINGUAL_ENCODER}
+    return {family: AutoTokenizer.from_pretrained(name) for family, name in names.items()}
+
+
+def batch_of(reader, entries, pairs):
+    sequences = Sequences.joined(list(reader.sequences(entries, np.array(pairs))))
+    return collate(sequences, np.arange(len(pairs)), torch.device("cpu"))
+
+
+def unpadded(batch, row):
+    size = int(batch.present[row].sum())
+    names = "ids", "segments", "marks", "knowledge", "soft_positions"
+    rows = {name: getattr(batch, name)[row, :size] for name in names}
+    return SimpleNamespace(**rows, visible=batch.visible[row, :size, :size])
 
 
 def read(tokenizer, left, right, prompting="constrained", max_length=128):
-    reader = Reader(tokenizer, prompting, max_length)
-    sequence = reader.sequence(*reader.tokenise([left, right]))
+    sequence = unpadded(batch_of(Reader(tokenizer, prompting, max_length), [left, right], [[0, 1]]), 0)
     return sequence, tokenizer.convert_ids_to_tokens(sequence.ids.tolist())
 
 
@@ -49,9 +64,9 @@ def test_soft_positions_on_a_worked_case(tokenizers):
 
 def test_the_visible_matrix_on_a_worked_case(tokenizers):
     left, right = (Cell("name", "queen", None, (Mention(0, 5, "rock band"),)),), (Cell("name", "help", "song"),)
-    sequence, words = read(tokenizers["bert"], left, right)
-    longer, _ = read(tokenizers["bert"], SONG, OTHER)
-    visible = collate([sequence, longer], torch.device("cpu")).visible[0]
+    _, words = read(tokenizers["bert"], left, right)
+    reader = Reader(tokenizers["bert"], "constrained", 128)
+    visible = batch_of(reader, [left, right, SONG, OTHER], [[0, 1], [2, 3]]).visible[0]
     rows = ["".join(".x"[seen] for seen in row) for row in visible.tolist()]
     assert list(zip(words, rows, strict=False)) == [
         ("[CLS]", "xxxxx..xxx.xxx..."),
@@ -77,14 +92,14 @@ def test_without_its_knowledge_a_sequence_is_the_plain_one(tokenizers, family):
     plain, _ = read(tokenizers[family], (Cell("name", "help by queen"),), OTHER)
     own = ~sequence.knowledge
     assert sequence.ids[own].tolist() == plain.ids.tolist()
-    assert sequence.soft_positions[own].tolist() == list(range(len(plain)))
+    assert sequence.soft_positions[own].tolist() == list(range(len(plain.ids)))
 
 
 def test_both_records_and_their_last_columns_survive_truncation(tokenizers):
     left = (Cell("text", "red " * 300), Cell("price", "15"))
     right = (Cell("text", "blue " * 200), Cell("price", "16"))
-    sequence, words = read(tokenizers["bert"], left, right, max_length=43)
-    assert len(sequence) == 43
+    _, words = read(tokenizers["bert"], left, right, max_length=43)
+    assert len(words) == 43
     assert words.count("red") == words.count("blue") == 13
     assert {"15", "16"} <= set(words)
     _, words = read(tokenizers["bert"], left, OTHER, max_length=43)
@@ -93,8 +108,11 @@ def test_both_records_and_their_last_columns_survive_truncation(tokenizers):
 
 def test_the_text_as_read_shows_what_was_cut(tokenizers):
     reader = Reader(tokenizers["bert"], "slash", 17)
-    tokens = reader.tokenise([(Cell("text", "a b c d e f g h i"), Cell("price", "15")), OTHER])
-    assert reader.as_read(*tokens) == ("COL text VAL a b c d e f g …", "COL name VAL help")
+    entries = [(Cell("text", "a b c d e f g h i"), Cell("price", "15")), OTHER, ()]
+    assert reader.as_read(entries, np.array([[0, 1], [0, 2]])) == [
+        ("COL text VAL a b c d e f g …", "COL name VAL help"),
+        ("COL text VAL a b c d e f g … COL price VAL 15", ""),
+    ]
 
 
 def test_a_wide_table_keeps_values_and_not_only_headers(tokenizers):
@@ -123,10 +141,38 @@ entries = st.lists(st.builds(Cell, st.text(max_size=5), st.text(min_size=1), st.
 @given(entries, entries, st.integers(16, 60), st.sampled_from(["bert", "roberta"]))
 def test_any_text_fits_and_every_token_sees_itself(tokenizers, left, right, max_length, family):
     sequence, _ = read(tokenizers[family], tuple(left), tuple(right), max_length=max_length)
-    visible = collate([sequence], torch.device("cpu")).visible[0]
-    assert len(sequence) <= max_length
+    visible = sequence.visible
+    assert len(sequence.ids) <= max_length
     assert visible.diagonal().all()
     assert torch.equal(visible, visible.T)
+
+
+BITS = ["sony", "PS-LX350H", "pslx350h", "12", "é", "東京", "(", ",", "'s", "ß", "😀", "Привет", " ", " ", "  ", "\n"]
+values = st.lists(st.sampled_from(BITS), min_size=1, max_size=12).map("".join)
+cells = st.builds(Cell, st.sampled_from(["name", " id"]), values, st.none() | st.just("type"), st.just(()))
+tables = st.lists(st.lists(cells, max_size=3).map(tuple), min_size=2, max_size=4)
+
+
+@given(tables, st.sampled_from(["bert", "roberta", "sentencepiece"]))
+def test_encoding_each_word_once_gives_the_tokens_of_the_whole_text(tokenizers, table, family):
+    sequence, _ = read(tokenizers[family], *table[:2], "slash", 512)
+    texts = [serialise(entry, "slash") for entry in table[:2]]
+    assert sequence.ids.tolist() == tokenizers[family]([texts])["input_ids"][0]
+
+
+@given(tables, st.integers(16, 60))
+def test_a_pair_is_read_alike_alone_and_among_others_however_they_are_cut_into_parts(tokenizers, table, max_length):
+    reader = Reader(tokenizers["roberta"], "constrained", max_length)
+    pairs = [(left, right) for left in range(len(table)) for right in range(len(table))]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("engine.kaer.sequences._MOST_CHARACTERS", 150)
+        patch.setattr("engine.kaer.sequences._MOST_PAIRS", 9)
+        patch.setattr("engine.kaer.sequences._BLOCK", 3)
+        together, texts = batch_of(reader, table, pairs), reader.as_read(table, np.array(pairs))
+    for row, pair in enumerate(pairs):
+        alone = unpadded(batch_of(reader, table, [pair]), 0)
+        assert all(map(torch.equal, vars(alone).values(), vars(unpadded(together, row)).values()))
+        assert reader.as_read(table, np.array([pair])) == [texts[row]]
 
 
 def test_batches_hold_every_row_once_with_little_padding():

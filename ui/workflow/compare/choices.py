@@ -12,6 +12,7 @@ from engine.kaer.estimate import Hardware, estimate_seconds
 from engine.kaer.knowledge.columns import Typed
 from engine.kaer.knowledge.glossary import read_glossary
 from engine.kaer.knowledge.wikidata import API, WikidataAccess
+from engine.kaer.opinions import FIRST_SCORED
 from engine.kaer.options import TrainOptions
 from store.project import Project
 from ui.workflow.data.uploads import Upload, keep_file
@@ -31,8 +32,7 @@ class Survey(BaseModel):
 
     @property
     def first_scored(self) -> int:
-        """How many candidates are scored after training, besides the labelled ones."""
-        return 50_000 if self.hardware.gpu else 2000
+        return 25 * FIRST_SCORED if self.hardware.gpu else FIRST_SCORED
 
 
 class Choices(BaseModel):
