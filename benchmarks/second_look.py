@@ -4,17 +4,20 @@ The rules are learned from 100 simulated labels. As in the app, the guide learns
 """
 
 import argparse
+from collections.abc import Callable
 from statistics import mean
 
 from benchmarks.floors import Floors
 from benchmarks.sets import DATA, read_set
+from engine.data.arrays import Floats
 from engine.data.labels import Labels
 from engine.data.pairs import Pairs
 from engine.evaluation.scores import score_pairs
 from engine.io.label_files import read_pairs
 from engine.learning.active_sampler import simulated_labels
-from engine.learning.guide import fit_guide
+from engine.learning.guide import Guide, fit_guide
 from engine.learning.learner import LearnOptions
+from engine.learning.pool import Pool
 from engine.learning.second_look import second_look
 from engine.pipeline import Prepared, learn, prepare, resolve
 
@@ -22,21 +25,31 @@ FLOORS = {"abt-buy": 45, "amazon-google": 45, "dblp-scholar": 45}
 LABELS, ANSWERS = 100, 100
 
 
+def answered(pool: Pool, labels: Labels, matches: Pairs, truth: Pairs, chances: Callable[[Guide], Floats]) -> Labels:
+    """The further answers. `chances` gives those of the pool's pairs, from the guide as it then stands."""
+    known = labels
+    for _ in range(ANSWERS):
+        pair = second_look(pool, chances(fit_guide(pool, known)), matches, known.pairs)[:1]
+        known += Labels(pair, truth.find(pair) >= 0)
+    return known[len(labels) :]
+
+
+def errors_among(answers: Labels, matches: Pairs) -> int:
+    return int((answers.match != (matches.find(answers.pairs) >= 0)).sum())
+
+
 def run(prepared: Prepared, truth: Pairs, seed: int) -> tuple[int, float, float]:
     """The errors found, and F1 before and after. Labels overrule the rules in both."""
     pool, records = prepared.pool(seed), prepared.records
     labels = simulated_labels(pool, truth, LABELS, seed)
     rule_set = learn(prepared, pool, labels, LearnOptions(seed=seed))
-    before, errors = resolve(rule_set, prepared, labels).matches, 0
-    for _ in range(ANSWERS):
-        pair = second_look(pool, fit_guide(pool, labels).on_pool(), before.pairs, labels.pairs)[:1]
-        labels += Labels(pair, truth.find(pair) >= 0)
-        errors += int(labels.match[-1] != (before.pairs.find(pair)[0] >= 0))
+    before = resolve(rule_set, prepared, labels).matches
+    more = answered(pool, labels, before.pairs, truth, Guide.on_pool)
     was, now = (
         100 * score_pairs(matches.frame(records), records.id_frame(truth), one_table=not records.linking).f1
-        for matches in (before, resolve(rule_set, prepared, labels).matches)
+        for matches in (before, resolve(rule_set, prepared, labels + more).matches)
     )
-    return errors, was, now
+    return errors_among(more, before.pairs), was, now
 
 
 def main() -> None:

@@ -10,8 +10,6 @@ import torch
 from engine.hif import embedder, load_hif
 from engine.kaer.model import load_kaer
 from engine.kaer.settings import silent
-from engine.learning.pool import build_pool
-from engine.measures.scorer import Scorer
 from store import versions
 from tests.conftest import EXPERT, ROOT
 from tests.test_known_faults import run
@@ -50,10 +48,8 @@ def test_a_saved_kaer_model_reads_and_scores_as_it_did(saved):
 def test_kaers_saved_scores_outlive_a_change_of_the_candidates(saved, monkeypatch):
     rule_set, stored = versions.head(saved.project).rule_set, scores(saved).opinions.pairs
     kept, lost = stored[::2], stored[1::2]
-    candidates = (saved.scorer.candidates + kept).unique()
-    searched = replace(
-        saved, pool=build_pool(Scorer(saved.records, candidates[lost.find(candidates) < 0])), _remembered={}
-    )
+    prepared = replace(saved.prepared, candidates=(saved.candidates + kept).unique().without(lost))
+    searched = replace(saved, prepared=prepared, pool=prepared.pool())
     opinion = second_opinion(searched, rule_set)
     found, overall = opinion.disagreements(), opinion.agreement()[0]
     assert opinion.coverage[0] == overall.scored == len(kept)

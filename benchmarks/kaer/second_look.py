@@ -3,65 +3,59 @@
 python -m benchmarks.kaer.second_look [SET …] [--seeds N]
 
 The rules and KAER learn from the same 100 simulated answers, and KAER scores the 2,000 pairs that the app would.
-Those pairs and the guide's pool, less the labelled ones, are ranked by the chance that the rules' verdict is wrong.
+“Second look” is then answered as in `benchmarks.second_look`. The disagreements are ranked once.
 """
 
 import argparse
 from collections import defaultdict
 from statistics import mean
 
-import numpy as np
-
 from benchmarks.floors import Floors
 from benchmarks.kaer.sets import DataSet
+from benchmarks.second_look import ANSWERS, FLOORS, LABELS, answered, errors_among
 from benchmarks.sets import DATA
-from engine.data.arrays import Bools, Floats
+from engine.data.arrays import Floats
+from engine.data.labels import Labels
 from engine.io.label_files import read_pairs
-from engine.kaer.blend import blend, likeliest_wrong
+from engine.kaer.blend import blend
 from engine.kaer.knowledge.augment import Augmenter, gather_knowledge
 from engine.kaer.model import train_kaer
-from engine.kaer.opinions import FIRST_SCORED, THRESHOLD, Opinions, choose_pairs, guide_on
+from engine.kaer.opinions import FIRST_SCORED, Opinions, choose_pairs, guide_on
 from engine.kaer.options import TrainOptions
 from engine.learning.active_sampler import simulated_labels
-from engine.learning.guide import fit_guide
+from engine.learning.guide import Guide, fit_guide
 from engine.learning.learner import LearnOptions
-from engine.pipeline import learn
-from engine.rules.evaluator import decide
-
-LABELS, ANSWERS, FLOOR = 100, 100, 45
+from engine.learning.second_look import likeliest_wrong
+from engine.pipeline import learn, resolve
 
 
 def run(data: DataSet, seed: int) -> dict[str, int]:
-    pool, truth = data.pool, read_pairs(DATA / data.name / "matches.csv", data.records)
-    labels, candidates = simulated_labels(pool, truth, LABELS, seed), data.prepared.candidates
-    rule_set, fitted = learn(data.prepared, pool, labels, LearnOptions(seed=seed)), fit_guide(pool, labels)
-    guide = guide_on(fitted, candidates)
-    augmenter = Augmenter(gather_knowledge(data.records))
-    model, _ = train_kaer(data.records, labels, augmenter, TrainOptions(seed=seed), pool=lambda: pool)
-    values = pool.scorer.on_candidates(rule_set.measures)
-    scored, weights = choose_pairs(rule_set, candidates, values, guide, labels.pairs, FIRST_SCORED)
-    kaer = Opinions(scored, model.decide(data.records, scored)["probability"].to_numpy(), weights).on(candidates)
-    guide[~np.isnan(kaer)] = fitted.probabilities(pool.values_of(candidates[~np.isnan(kaer)]))
+    prepared, records = data.prepared, data.records
+    pool, truth = prepared.pool(seed), read_pairs(DATA / data.name / "matches.csv", records)
+    labels = simulated_labels(pool, truth, LABELS, seed)
+    rule_set, guide = learn(prepared, pool, labels, LearnOptions(seed=seed)), fit_guide(pool, labels)
+    model, _ = train_kaer(
+        records, labels, Augmenter(gather_knowledge(records)), TrainOptions(seed=seed), pool=lambda: pool
+    )
+    values, doubts = prepared.scorer.on_candidates(rule_set.measures), guide_on(guide, prepared.candidates)
+    scored, weights = choose_pairs(rule_set, prepared.candidates, values, doubts, labels.pairs, FIRST_SCORED)
+    kaer = Opinions(scored, model.decide(records, scored)["probability"].to_numpy(), weights)
+    matches, on_pool = resolve(rule_set, prepared, labels).matches.pairs, kaer.on(pool.pairs)
+    disputed = kaer[(kaer.match != (matches.find(scored) >= 0)) & (labels.pairs.find(scored) < 0)]
 
-    matched, unlabelled = decide(rule_set, pool.scorer).where("match"), labels.pairs.find(candidates) < 0
-    wrong = matched != (truth.find(candidates) >= 0)
-    judged = unlabelled & ~np.isnan(guide)
-    disputed = unlabelled & ~np.isnan(kaer) & ((kaer >= THRESHOLD) != matched)
+    def among_disputed(chances: Floats) -> int:
+        first = disputed.pairs[likeliest_wrong(chances, ~disputed.match)[:ANSWERS]]
+        return errors_among(Labels(first, truth.find(first) >= 0), matches)
 
-    def found(chances: Floats, among: Bools, answers: int = ANSWERS) -> int:
-        """Pairs without a chance come last."""
-        return int(wrong[among][likeliest_wrong(chances[among], matched[among])[:answers]].sum())
-
-    blended = np.full(len(candidates), np.nan)
-    blended[judged] = blend(guide[judged], kaer[judged])
+    alone = answered(pool, labels, matches, truth, Guide.on_pool)
+    blended = answered(pool, labels, matches, truth, lambda latest: blend(latest.on_pool(), on_pool))
+    both = blend(guide.probabilities(pool.values_of(disputed.pairs)), disputed.probabilities)
     return {
-        "Mistakes": int(wrong[unlabelled].sum()),
-        "By the guide": found(guide, unlabelled),
-        "By KAER": found(kaer, unlabelled),
-        "By the blend": found(blended, unlabelled),
-        "Disagreements": int(disputed.sum()),
-        "Of those, by KAER": found(kaer, disputed),
-        "Of those, by the blend": found(blended, disputed),
+        "Second look, by the guide": errors_among(alone, matches),
+        "Second look, by the blend": errors_among(blended, matches),
+        "Disagreements": len(disputed.pairs),
+        "Those, by KAER": among_disputed(disputed.probabilities),
+        "Those, by the blend": among_disputed(both),
     }
 
 
@@ -76,13 +70,15 @@ def main(names: list[str], seeds: int) -> None:
             print(f"| Set | {' | '.join(figures)} |\n" + "|---" * (len(figures) + 1) + "|")
         cells = (f"{mean(counts):.0f} ({', '.join(map(str, counts))})" for counts in figures.values())
         print(f"| {data.name} | {' | '.join(cells)} |", flush=True)
-        floors.at_least(f"{data.name}, by the blend", mean(figures["By the blend"]), FLOOR)
+        floors.at_least(
+            f"{data.name}, by the blend", mean(figures["Second look, by the blend"]), FLOORS.get(data.name, 0)
+        )
     floors.exit()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=["abt-buy", "amazon-google", "dblp-scholar"])
+    parser.add_argument("sets", nargs="*", default=list(FLOORS))
     parser.add_argument("--seeds", type=int, default=3)
     given = parser.parse_args()
     main(given.sets, given.seeds)
