@@ -13,6 +13,7 @@ from engine.io.values.text import sample, share
 
 _LANGUAGES = ("en", "de", "de_AT", "fr", "es", "it", "pt", "nl", "sv", "da", "pl", "tr")
 _DATE_WORDS = {"date", "datum", "fecha", "day", "created", "updated", "modified", "released", "died", "日期"}
+_DATE_WORDS |= {"joined", "hired", "since", "expires", "expiry", "deadline"}
 
 _TIME = r"(?:t|,? )([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]+)?)? ?([ap]m)? ?(?:z|utc|gmt|[-+][0-9:]{2,5})?$"
 _DAY, _NAME, _YEAR = r"(?<d>[0-9]{1,2})(?:st|nd|rd|th|er)?", r"(?<m>[a-zà-ž]{3,12})", r"(?<y>[0-9]{4}|[0-9]{2})"
@@ -48,7 +49,7 @@ def is_dates(values: pl.Series, header: str) -> bool:
 
 def names_dates(header: str) -> bool:
     words = header_words(header)
-    return meaning(header) == "birth date" or bool(_DATE_WORDS & set(words)) or words[-1:] in (("at",), ("on",))
+    return meaning(header) == "birth date" or bool(_DATE_WORDS & set(words)) or words[-1:] in (("at",), ("on",)) or words == ("added",)
 
 
 def is_serials(values: pl.Series) -> bool:
