@@ -49,7 +49,12 @@ def is_dates(values: pl.Series, header: str) -> bool:
 
 def names_dates(header: str) -> bool:
     words = header_words(header)
-    return meaning(header) == "birth date" or bool(_DATE_WORDS & set(words)) or words[-1:] in (("at",), ("on",)) or words == ("added",)
+    return (
+        meaning(header) == "birth date"
+        or bool(_DATE_WORDS & set(words))
+        or words[-1:] in (("at",), ("on",))
+        or words == ("added",)
+    )
 
 
 def is_serials(values: pl.Series) -> bool:
