@@ -1,6 +1,7 @@
 """The command line, through its own entry point."""
 
 import json
+import subprocess
 import sys
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 
 from engine.entities.outcome import Outcome
 from engine.rules.files import to_json
-from tests.conftest import DATA, SAMPLES, katmatch
+from tests.conftest import DATA, ROOT, SAMPLES, katmatch
 from ui.cli import main
 from ui.workflow.rules.approvals import approve_set
 
@@ -184,6 +185,11 @@ def test_ctrl_c_leaves_all_of_yesterdays_files(run, approved, tmp_path, monkeypa
 def test_running_out_of_memory_gives_a_message(run, monkeypatch):
     monkeypatch.setattr("engine.schema.tables.read_sheet", lambda *_: np.empty(2**60, np.uint8))
     assert run("inspect", LEFT, status=2).startswith("Error: The machine ran out of memory.")
+
+
+def test_polars_and_numpy_load_only_after_the_command_has_set_them_up():
+    code = "import sys, ui.cli; print({'polars', 'numpy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
 
 
 def test_a_mistake_has_no_traceback_in_a_real_process():

@@ -6,8 +6,6 @@ from typing import Annotated
 
 import typer
 
-from engine.io.table_formats import write_pages
-from engine.schema.profiles import profiles
 from ui.commands.reading import Reading, with_reading
 
 
@@ -22,6 +20,9 @@ def inspect(
 
     Example: katmatch inspect customers.xlsx --sheet Europe
     """
+    from engine.io.table_formats import write_pages
+    from engine.schema.profiles import profiles
+
     (table,) = reading.tables([file])
     if values:
         write_pages(sys.stdout.buffer, [table.values.clone().insert_column(0, table.ids)], "csv", (table.ids.name,))
