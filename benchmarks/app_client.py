@@ -64,10 +64,9 @@ class Person:
         self._run()
 
     def click(self, label: str, typed: str | None = None) -> None:
-        """The first button with this label. `typed` goes in the text box of its form."""
-        button, form = self._buttons[label]
-        text = [WidgetState(id=self._boxes[form], string_value=typed)] if typed else []
-        self._run(*text, WidgetState(id=button, trigger_value=True))
+        """The first button with this label. `typed` goes in the page's first text box."""
+        text = [WidgetState(id=self._box, string_value=typed)] if typed else []
+        self._run(*text, WidgetState(id=self._buttons[label], trigger_value=True))
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -82,9 +81,8 @@ class Person:
         request.rerun_script.page_name, request.rerun_script.query_string = self._page, self._query
         request.rerun_script.widget_states.widgets.extend([*self._tab, *states])
         self._socket.send(request.SerializeToString())
-        self.html, self._tabs = "", ""
-        self._buttons: dict[str, tuple[str, str]] = {}
-        self._boxes: dict[str, str] = {}
+        self.html, self._tabs, self._box = "", "", ""
+        self._buttons: dict[str, str] = {}
         while True:
             message = ForwardMsg.FromString(self._socket.recv(120, decode=False))
             if message.HasField("script_finished") and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
@@ -93,6 +91,6 @@ class Person:
             assert not element.HasField("exception"), f"{self.name} met an exception."
             self.html += element.html.body
             self._tabs = self._tabs or message.delta.add_block.tab_container.id
-            self._buttons.setdefault(element.button.label, (element.button.id, element.button.form_id))
-            self._boxes.setdefault(element.text_input.form_id, element.text_input.id)
+            self._buttons.setdefault(element.button.label, element.button.id)
+            self._box = self._box or element.text_input.id
         assert 'role="alert"' not in self.html, self.html

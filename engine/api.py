@@ -23,9 +23,10 @@ from engine.data.table import ReadOptions, Table
 from engine.entities.exports import pair_table
 from engine.entities.outcome import Outcome
 from engine.errors import KatmatchError, KatmatchWarning
+from engine.io.answer_files import is_export, labels_for
 from engine.io.cells import read_cells
 from engine.io.frames import frame_sheet
-from engine.io.label_files import locate_pairs, of_known_records, parse_labels, pick_columns
+from engine.io.label_files import locate_pairs, of_known_records, pick_columns
 from engine.io.layout import Sheet
 from engine.io.writing import outputs
 from engine.learning.active_sampler import next_pair
@@ -83,9 +84,11 @@ class Labeller:
     def record(self, labels: Tabular) -> None:
         """Takes `left_id`, `right_id` and `label`. A later answer replaces an earlier one; a blank is unsure."""
         cells, records = _cells(labels), self._prepared.records
-        cells = pick_columns(cells, ("left_id", "right_id", "label"), "The labels")
-        cells = of_known_records(cells.filter(pl.any_horizontal(pl.all().is_not_null())), records, "The labels", _log())
-        new, listed = parse_labels(cells, records, "The labels"), locate_pairs(cells, records, "The labels")
+        new = labels_for("learning", cells, records, "The labels", _log())
+        listed = new.pairs
+        if not is_export(cells):
+            ids = pick_columns(cells, ("left_id", "right_id"), "The labels").drop_nulls()
+            listed = locate_pairs(of_known_records(ids, records, "The labels", Log()), records, "The labels")
         self._labels = self._labels[listed.find(self._labels.pairs) < 0] + new
         self._asked += listed
 
@@ -203,7 +206,7 @@ def _prepare(rules: RuleSet, tables: Sequence[Tabular | None], options: Running)
 
 
 def _overruling(labels: Tabular | None, records: Records) -> Labels:
-    return NO_LABELS if labels is None else parse_labels(_cells(labels), records, "The labels", _log())
+    return NO_LABELS if labels is None else labels_for("overruling", _cells(labels), records, "The labels", _log())
 
 
 def _log(strict: bool = False) -> Log:

@@ -39,14 +39,23 @@ def open_project(key: str) -> Project:
 
 
 def create_project(name: str) -> Project:
-    name = " ".join(name.split())
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise KatmatchError(f"Give the project a name of at most {LONGEST_NAME} characters.")
-    key = new_key(name)
+    key = new_key(name := _tidy(name))
     with building(key) as project:
         project.create_database()
         project.save_settings(name=name)
     return open_project(key)
+
+
+def rename_project(project: Project, name: str) -> None:
+    """Its key stays, so links to it go on working."""
+    project.save_settings(name=_tidy(name))
+
+
+def _tidy(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise KatmatchError(f"Give the project a name of at most {LONGEST_NAME} characters.")
+    return name
 
 
 def new_key(name: str) -> str:

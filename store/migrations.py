@@ -1,5 +1,7 @@
 """The project database's schema. A change to it is a new migration at the end; a released one is never edited."""
 
+from itertools import product
+
 from sqlite_utils import Database, Migrations
 
 migrations = Migrations("katmatch")
@@ -44,6 +46,40 @@ def m001_projects(db: Database) -> None:
             status TEXT NOT NULL CHECK (status IN ('running', 'done', 'failed', 'cancelled')),
             progress REAL NOT NULL, message TEXT NOT NULL, details TEXT NOT NULL,
             pid INTEGER NOT NULL, started REAL NOT NULL, {_WHO_AND_WHEN})""")
+
+
+@migrations()
+def m002_roles_and_redo(db: Database) -> None:
+    """Labels say whether an expert gave them, and where. They can be dismissed, and a withdrawal can be lifted."""
+    db.execute("DROP TRIGGER labels_no_update")
+    db.execute("ALTER TABLE labels ADD COLUMN expert INTEGER NOT NULL DEFAULT 0")
+    # Roles were not recorded, but only an expert can have done these things.
+    db.execute("""
+        UPDATE labels SET expert = 1 WHERE author IN (
+            SELECT author FROM labels WHERE settles UNION SELECT author FROM approvals
+            UNION SELECT author FROM versions WHERE kind NOT IN ('learned', 'proposed'))""")
+    db.execute("ALTER TABLE withdrawals RENAME TO earlier_withdrawals")
+    events = {
+        "actions": "place TEXT NOT NULL, note TEXT NOT NULL",
+        "withdrawals": "action INTEGER NOT NULL, withdrawn INTEGER NOT NULL",
+        "dismissals": "action INTEGER NOT NULL REFERENCES actions, label INTEGER NOT NULL REFERENCES labels",
+    }
+    for table, columns in events.items():
+        db.execute(f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, {columns}, {_WHO_AND_WHEN})")
+    db.execute("INSERT INTO withdrawals SELECT id, action, 1, author, at FROM earlier_withdrawals")
+    db.execute("DROP TABLE earlier_withdrawals")
+    db.execute("""
+        INSERT INTO actions SELECT action,
+            CASE WHEN count(*) > 1 OR purpose = 'test' THEN 'batch'
+                WHEN purpose = 'check' THEN 'check' ELSE 'label' END,
+            CASE WHEN count(*) > 1 OR purpose = 'test' THEN 'Saved ' || count(*) || ' labels at once.' ELSE '' END,
+            author, min(at)
+        FROM labels GROUP BY action""")
+    for table, change in [("labels", "UPDATE"), *product(events, ("UPDATE", "DELETE"))]:
+        db.execute(
+            f"CREATE TRIGGER {table}_no_{change.lower()} BEFORE {change} ON {table} "
+            f"BEGIN SELECT RAISE(ABORT, '{table} are append-only'); END"
+        )
 
 
 MIGRATION_NAMES = tuple(one.name for one in migrations.pending(Database(memory=True)))

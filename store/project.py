@@ -107,7 +107,7 @@ def disk_problem(error: OSError) -> str:
 
 
 def append(db: Database, table: str, author: str, **columns: Any) -> int:
-    """Adds a row with its author and time, and returns its id."""
-    row = columns | {"author": author, "at": datetime.now(UTC).isoformat()}
+    """Adds a row with its author and time, by default the present, and returns its id."""
+    row = columns | {"author": author, "at": columns.get("at", datetime.now(UTC)).isoformat()}
     cursor = db.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()])
     return cursor.lastrowid or 0

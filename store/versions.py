@@ -55,6 +55,27 @@ def head(project: Project) -> Version | None:
     return next(iter(_select(project, "id = (SELECT version FROM heads ORDER BY id DESC LIMIT 1)")), None)
 
 
+@dataclass(frozen=True)
+class Move:
+    """A change of the head, by a new version or by undo or redo."""
+
+    version: int
+    before: int | None
+    revisit: bool
+    """Whether it led to a version that had been the head before."""
+    author: str
+    at: datetime
+
+
+def moves(project: Project) -> list[Move]:
+    """Oldest first."""
+    query = """SELECT version, lag(version) OVER (ORDER BY id), id > min(id) OVER (PARTITION BY version), author, at
+        FROM heads ORDER BY id"""
+    with project.reading() as db:
+        rows = db.execute(query).fetchall()
+    return [Move(id, before, bool(again), by, datetime.fromisoformat(at)) for id, before, again, by, at in rows]
+
+
 def latest(project: Project, kind: Kind) -> Version | None:
     return next(iter(_select(project, "kind = ? ORDER BY id DESC LIMIT 1", kind)), None)
 
@@ -125,5 +146,5 @@ def _require_head(db: Database, seen: int | None) -> None:
     if now != seen:
         raise KatmatchError(
             f"{author} changed the rules while you were working, so your change was not saved. "
-            "The page now shows their version; make your change again if it still applies."
+            "Look at their version, and make your change again if it still applies."
         )

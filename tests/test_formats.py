@@ -27,7 +27,7 @@ def test_a_saved_project_and_its_archive_open(number, home):
     for project in (open_project(folder.name), imported):
         prepare_project(project, lambda share, message: None, uploads.current_setup(project).key)
         workspace, rule_set = open_workspace(project), versions.head(project).rule_set
-        assert (len(label_book(workspace).training), label_book(workspace).stale) == (20, [])
+        assert (len(label_book(workspace).training), label_book(workspace).flags) == (20, [])
         assert rule_set == read_rule_set(FIXTURES / f"rules-{number}.json")
         assert workspace.suits(rule_set)
         assert set(standing(project, rule_set)) == {rule.id for rule in rule_set.rules}

@@ -21,7 +21,7 @@ from tests.conftest import EXPERT, ROOT, SAMPLES, katmatch, true_pairs
 from tests.ui.test_changing_tables import PEOPLE, create_project, upload
 from ui.cli import app
 from ui.commands.reading import flags_for
-from ui.workflow.label import answers
+from ui.workflow.label import answers, batches
 from ui.workflow.label.book import label_book
 from ui.workflow.results import tables
 from ui.workflow.rules import checks
@@ -186,7 +186,7 @@ def test_labelling_ends_politely_and_undoes():
         answers.answer(workspace, EXPERT, pair, "match")
         asked += pair.keys.tolist()
     assert sorted(asked) == workspace.candidates.keys.tolist()
-    assert answers.undo(workspace, EXPERT) == 1
+    answers.undo(workspace, EXPERT)
     assert answers.pair_to_label(workspace, EXPERT).keys.tolist() == asked[-1:]
 
 
@@ -195,7 +195,7 @@ def test_labelling_stays_balanced(workspace):
 
 
 def test_imported_labels_train_and_win(workspace, tmp_path):
-    labels = answers.label_frame(workspace)[1].select("left_id", "right_id", "label")
+    labels = batches.export_labels(workspace).select("left_id", "right_id", "label")
     labels.filter(label="yes").write_csv("labels.csv")
     with pytest.raises(KatmatchError, match="label some non-matches"):
         run("learn", *PRODUCTS, "--labels", "labels.csv", "--out", "rules.json")
@@ -215,7 +215,7 @@ def test_imported_labels_train_and_win(workspace, tmp_path):
 def test_the_app_and_the_command_line_give_one_f1(workspace, tmp_path):
     rule_set, labels = versions.head(workspace.project).rule_set, label_book(workspace).training
     (tmp_path / "rules.json").write_text(to_json(rule_set))
-    answers.label_frame(workspace)[1].write_csv("labels.csv")
+    batches.export_labels(workspace).write_csv("labels.csv")
     run("apply", "rules.json", *PRODUCTS, "--draft", "--pairs", "labels.csv", "--out", "decided.csv")
     said = re.search(r"f1 +(\S+)", run("evaluate", "decided.csv", "labels.csv"))[1]
     assert said == f"{checks.agreement(workspace, rule_set, labels).score.f1:.4f}"

@@ -5,7 +5,7 @@ from importlib.resources import files
 import streamlit as st
 
 from ui.screens import compare, data, label, projects, results, rules, session
-from ui.screens.parts import guarded
+from ui.screens.parts import guarded, script, show_messages
 
 st.set_page_config("Katmatch", str(files("assets") / "icon.svg"), layout="wide")
 st.logo(str(files("assets") / "logo.svg"), size="large")
@@ -23,5 +23,12 @@ visit.pages = {
         ("Results", "download", results.show),
     )
 }
+page = st.navigation(list(visit.pages.values()), position="top")
+if destination := visit.destination:
+    visit.destination = None
+    st.switch_page(visit.pages[destination])
+visit.arrive(page.title)
+script((files("ui.screens") / "page.js").read_text(encoding="utf-8") + session.remembering(visit))
+show_messages(visit)
 with guarded():
-    st.navigation(list(visit.pages.values()), position="top").run()
+    page.run()

@@ -5,6 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from engine.data.arrays import Ints
+from engine.data.batches import once
 from engine.errors import Choice
 
 
@@ -56,6 +58,12 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @once
+    def copy_numbers(self) -> Ints:
+        """For each row, how many earlier ones have the same values."""
+        hashes = self.values.hash_rows().to_frame("hash")
+        return hashes.select(pl.int_range(pl.len()).over("hash")).to_series().to_numpy()
 
     @property
     def lasting_options(self) -> ReadOptions:

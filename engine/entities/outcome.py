@@ -42,8 +42,13 @@ class Outcome:
         return self.scorer.records
 
     @once
+    def ruled(self) -> Decisions:
+        """The pairs that the rules match, before labels and the limit on partners."""
+        return self.decisions[np.flatnonzero(self.decisions.where("match"))]
+
+    @once
     def matches(self) -> Matches:
-        return final_matches(self.decisions, self.scorer, self.labels)
+        return final_matches(self.ruled, self.scorer, self.labels)
 
     @once
     def review(self) -> Matches:

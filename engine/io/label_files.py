@@ -1,4 +1,4 @@
-"""People's answers about pairs, and the files that hold them."""
+"""Files that name pairs by their ids, with or without a label for each."""
 
 from pathlib import Path
 
@@ -49,13 +49,13 @@ def read_true_matches(path: Path, records: Records) -> Pairs:
 
 def locate_pairs(frame: pl.DataFrame, records: Records, source: str) -> Pairs:
     """The pairs under `left_id` and `right_id`, even if a spreadsheet has been at the ids."""
-    left, right = _id_columns(frame, records)
+    left, right = id_columns(frame, records)
     return records.locate(left, right, source)
 
 
 def of_known_records(frame: pl.DataFrame, records: Records, source: str, log: Log) -> pl.DataFrame:
     """Without the rows that name a record that is gone. Too many of them mean a wrong file, which is refused."""
-    ids = _id_columns(frame, records)
+    ids = id_columns(frame, records)
     unknown = [records.positions(side, column) < 0 for side, column in enumerate(ids)]
     gone = unknown[0] | unknown[1]
     # Where rows are numbered, one that is gone has given the later ones other numbers.
@@ -71,8 +71,11 @@ def of_known_records(frame: pl.DataFrame, records: Records, source: str, log: Lo
     return frame.filter(~gone)
 
 
-def _id_columns(frame: pl.DataFrame, records: Records) -> list[pl.Series]:
-    return [_restored(frame[name], records.tables[-side].ids) for side, name in enumerate(("left_id", "right_id"))]
+def id_columns(frame: pl.DataFrame, records: Records) -> list[pl.Series]:
+    return [
+        _restored(frame[name], records.tables[-side].ids).alias(name)
+        for side, name in enumerate(("left_id", "right_id"))
+    ]
 
 
 def _restored(written: pl.Series, ids: pl.Series) -> pl.Series:
@@ -96,18 +99,11 @@ def _restored(written: pl.Series, ids: pl.Series) -> pl.Series:
     return written.zip_with(exact.fill_null(True) | found.is_null(), found)
 
 
-def read_labels(path: Path, records: Records, name: str | None = None, log: Log | None = None) -> Labels:
-    return parse_labels(read_cells(path, name), records, name or path.name, log)
-
-
-def parse_labels(cells: pl.DataFrame, records: Records, source: str, log: Log | None = None) -> Labels:
-    """The labels of a `left_id,right_id,label` table. Rows left blank or marked unsure are passed over.
-
-    With a `log` to count them in, so are those of records that are gone.
-    """
+def parse_labels(cells: pl.DataFrame, records: Records, source: str, log: Log) -> Labels:
+    """The labels of a `left_id,right_id,label` table. Blank and unsure ones are left out, and gone records'."""
     frame = pick_columns(cells, ("left_id", "right_id", "label"), source)
     frame = frame.with_columns(label=answers(frame["label"], source)).drop_nulls("label")
-    frame = of_known_records(frame, records, source, log) if log else frame
+    frame = of_known_records(frame, records, source, log)
     pairs, match = locate_pairs(frame, records, source), frame["label"].to_numpy()
     first = pairs.find(pairs)
     for left, right, _ in frame.filter(match != match[first]).head(1).iter_rows():

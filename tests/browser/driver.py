@@ -87,6 +87,12 @@ def tab(page, name):
         page.get_by_role("tab", name=name, exact=True).click()
 
 
+def unfold(scope, title):
+    """Opens a panel, and waits until it has stopped growing and scrolling into view."""
+    scope.get_by_text(title).first.click()
+    getattr(scope, "page", scope).wait_for_timeout(700)
+
+
 def button(scope, name):
     """By its words alone, whatever its icon and shortcut."""
     page = getattr(scope, "page", scope)
@@ -94,9 +100,13 @@ def button(scope, name):
 
 
 def click(scope, name):
+    """A click of its own: never so soon after the last that the page would take the two for a double click."""
+    page = getattr(scope, "page", scope)
     expect(button(scope, name).first).to_be_enabled()
-    with rerun(getattr(scope, "page", scope)):
+    page.wait_for_timeout(max(0, getattr(page, "clicked", 0) + 0.45 - time.monotonic()) * 1000)
+    with rerun(page):
         button(scope, name).first.click()
+        page.clicked = time.monotonic()
 
 
 def pick(scope, label, option):
@@ -131,11 +141,11 @@ def shown_pair(page):
     return tuple(heading.rsplit(": ", 1)[1] for heading in headings[1:])
 
 
-def label_by_keyboard(page, truth, count):
+def label_by_keyboard(page, truth, count, key=None):
     for _ in range(count):
         expect(page.locator(".st-key-asked table")).to_be_visible()
         before = page.locator(".st-key-asked tr").first.text_content()
-        page.keyboard.press("y" if shown_pair(page) in truth else "n")
+        page.keyboard.press(key or ("y" if shown_pair(page) in truth else "n"))
         page.wait_for_function("was => document.querySelector('.st-key-asked tr')?.textContent != was", arg=before)
     settle(page)
 

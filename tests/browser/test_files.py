@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from store.home import create_project
-from tests.browser.driver import button, click, pick, upload, visit
+from tests.browser.driver import button, click, pick, unfold, upload, visit
 from ui.workflow.data import uploads
 
 
@@ -14,7 +14,7 @@ def test_words_show_the_encoding_and_a_menu_changes_it(page, server):
     upload(page.locator("input[type=file]").first, {"name": "mac.csv", "mimeType": "text/csv", "buffer": content})
     expect(page.get_by_text("Some words as they were read")).not_to_contain_text("Jürgen")
     expect(page.get_by_text("fewer cells than the 3 that have column names: line 3.")).to_be_visible()
-    page.get_by_text("Letters look wrong?").click()
+    unfold(page, "Letters look wrong?")
     pick(page, "Encoding", "Western European (Mac Roman)")
     expect(page.get_by_text("Some words as they were read")).to_contain_text("“Jürgen”, “Köln”")
 

@@ -23,6 +23,8 @@ def test_the_panel_shows_what_was_learned(page, server, workspace):
     workspace.project.save_settings(hif_wanted=True, hif_model=trained)
     visit(page, server, workspace.project, "data")
     expect(page.get_by_text("Learned from 1,300 records")).to_be_visible()
+    expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(0)
+    page.get_by_text("Show the technical details").click()
     expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(2)
     page.get_by_text("Show a record's nearest neighbours").click()
     pick(page, "Nearest by", "brand")

@@ -1,6 +1,7 @@
 """The main job, from two files to approved rules that the command line runs."""
 
 import json
+import zipfile
 
 import polars as pl
 import psutil
@@ -47,7 +48,7 @@ def test_upload_label_edit_approve_export_restart_apply(page, server, tmp_path):
     expect(page.get_by_test_id("stGraphVizChart").locator("svg")).to_contain_text("Rule 1")
     expect(page.locator(".km-rule").first).to_contain_text("Rule 1: match")
     before = number(metric(page, "Matches"))
-    drag(page, page.get_by_test_id("stSlider").first, 0.7)
+    drag(page, page.get_by_test_id("stSlider").first, 0.85)
     expect(metric(page, "Version 2")).to_have_text("Draft")
     settle(page)
     after = number(metric(page, "Matches"))
@@ -66,17 +67,17 @@ def test_upload_label_edit_approve_export_restart_apply(page, server, tmp_path):
     expect(metric(page, "Labels")).to_have_text("50")
     go(page, "Results")
     expect(page.get_by_role("combobox").first).to_have_value("Version 3: approved")
-    page.get_by_text("People's labels overrule the rules").click()
-    settle(page)
     tab(page, "Download")
     assert download(page, button(page, "Download the rule set"), tmp_path / "again").read_bytes() == rules.read_bytes()
     in_app = pl.read_csv(
         download(page, page.locator(".st-key-download-matches-csv button"), tmp_path), infer_schema=False
     )
 
-    done = katmatch("apply", rules, PRODUCTS / "left.csv", PRODUCTS / "right.csv", "--out", tmp_path / "applied.csv")
+    zipfile.ZipFile(download(page, button(page, "Download everything"), tmp_path)).extractall(job := tmp_path / "job")
+    assert (job / "rules.json").read_bytes() == rules.read_bytes()
+    done = katmatch(*page.locator("pre code").inner_text().split()[1:], cwd=job)
     assert done.returncode == 0, done.stderr
-    applied = pl.read_csv(tmp_path / "applied.csv", infer_schema=False)
+    applied = pl.read_csv(job / "matches.csv", infer_schema=False)
     assert len(applied) == after and set(applied.rows()) == set(in_app.select(applied.columns).rows())
 
 
@@ -89,7 +90,7 @@ def test_a_sample_empty_pages_and_bad_files(page, server, tmp_path):
         (tmp_path / name).write_text(content)
         settle(page)
         upload(page.locator("[class*=st-key-upload-right] input"), tmp_path / name)
-        expect(page.locator(".km-notice").filter(has_text=name)).to_contain_text(message)
+        expect(page.locator(".km-notice").filter(has_text=name).first).to_contain_text(message)
     expect(button(page, "Read it this way")).to_be_visible()
     go(page, "Results")
     click(page, "Go to Rules")

@@ -123,7 +123,7 @@ def test_signed_out_not_listed_analyst_and_expert(shared, provider, page, worksp
         workspace.records.id_frame(workspace.pool.pairs[:1]).write_csv().replace("\n", ",label\n", 1).strip() + ",0"
     )
     upload(page.locator("input[type=file]"), {"name": "l.csv", "mimeType": "text/csv", "buffer": labels.encode()})
-    expect(page.get_by_text("Imported 1 labels")).to_be_visible()
+    expect(page.get_by_text("✓ Imported 1 label from")).to_be_visible()
     go(page, "Rules")
     tab(page, "Approve")
     expect(page.get_by_text("Only an expert can approve rules.")).to_be_visible()

@@ -1,6 +1,7 @@
 """An expert at work: understand, edit, check, approve, deliver."""
 
 import io
+import re
 
 import openpyxl
 import polars as pl
@@ -53,8 +54,8 @@ def test_understanding(page, bench, workspace):
     expect(page.locator(".st-key-rule-1")).to_contain_text(f"Decides {counts['1']:,} pairs")
     click(page.locator(".st-key-rule-1"), "Open")
     expect(page.get_by_test_id("stGraphVizChart").locator("g.edge path[stroke-width='3']")).to_have_count(2)
-    expect(page.locator(".st-key-opened")).to_contain_text("Borderline pairs")
-    expect(page.locator(".st-key-opened").get_by_text("would say no match if")).to_have_count(4)
+    expect(page.locator(".st-key-revealed-rule")).to_contain_text("Borderline pairs")
+    expect(page.locator(".st-key-revealed-rule").get_by_text("would say no match if")).to_have_count(4)
 
     tab(page, "Why?")
     for which, id in (("first", "A11228"), ("second", "B10134")):
@@ -62,7 +63,7 @@ def test_understanding(page, bench, workspace):
         page.keyboard.press("Enter")
         settle(page)
     expect(page.locator(".km-pair").first).to_contain_text("supplier.csv: B10134")
-    expect(page.get_by_text("not a candidate pair")).to_be_visible()
+    expect(page.locator(".km-fate")).to_contain_text("no match")
     expect(page.get_by_text("Rule 1 would say match if")).to_contain_text("were 45% rather than")
 
 
@@ -125,7 +126,7 @@ def test_editing(page, bench, workspace):
     pick(page, "Conditions per rule, at most", "2")
     pick(page, "Aim for", "95%")
     click(page, "Learn a new tree")
-    expect(page.locator(".st-key-proposal")).to_contain_text("Now match")
+    expect(page.locator(".st-key-revealed-proposal")).to_contain_text("Now match")
     assert bench() == edited
     click(page, "Use the new draft")
     assert (bench().learning.depth, bench().learning.precision, bench().expert_rules) == (2, 0.95, edited.expert_rules)
@@ -155,7 +156,7 @@ def test_checking(page, bench, workspace, tmp_path):
     surest = workspace.pool.pairs[[int(workspace.pool.likeness.argmax())]]
     answers.record(workspace, EXPERT, surest, ["no_match"])
     go(page, "Label")
-    expect(page.get_by_text("of the likely matches")).to_be_visible()
+    expect(page.get_by_text(re.compile("more will help|you can stop here"))).to_be_visible()
     tab(page, "Review labels")
     expect(page.locator(".km-pair").first).to_contain_text(workspace.records.id_frame(surest)["left_id"][0])
 

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from engine.errors import KatmatchError
-from store import archive, jobs
+from store import archive, jobs, labels
 from store import home as homes
 from tests.conftest import ANALYST, EXPERT
 from ui.workflow.compare.choices import choices
@@ -40,6 +40,7 @@ def test_a_project_arrives_whole(workspace, desk, monkeypatch, tmp_path):
     project = workspace.project
     checks.draw_more(workspace, EXPERT, desk.version, 10)
     answers.undo(workspace, EXPERT)
+    labels.dismiss_labels(project, "Ann", [1], "Dismissed one.")
     approvals.approve_set(desk, workspace, "Fine")
     (project.subfolder("models") / "kaer-1").mkdir()
     (project.folder / "models" / "kaer-1" / "model.safetensors").write_bytes(b"weights")

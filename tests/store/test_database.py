@@ -2,23 +2,24 @@ import os
 import shutil
 import sqlite3
 import time
+from datetime import UTC, datetime
 
 import pytest
 
+from engine.data.answers import Labelled
 from engine.errors import KatmatchError
 from store import home as homes
 from store import jobs, labels, sweeping, versions
-from store.labels import Labelled
 from tests.conftest import ANALYST, EXPERT, finished
 from ui.workflow.data import uploads
 from ui.workflow.data.preparation import preparing_job
-from ui.workflow.label import answers
+from ui.workflow.label import answers, batches
 from ui.workflow.label.book import label_book
 from ui.workflow.projects import lifecycle
 from ui.workflow.workspace import open_workspace
 
 
-@pytest.mark.parametrize("table", ["labels", "versions", "heads"])
+@pytest.mark.parametrize("table", ["labels", "actions", "versions", "heads"])
 def test_events_are_append_only(workspace, table):
     for statement in (f"DELETE FROM {table}", f"UPDATE {table} SET author = 'x'"):
         with pytest.raises(sqlite3.IntegrityError, match="append-only"), workspace.project.writing() as db:
@@ -27,8 +28,9 @@ def test_events_are_append_only(workspace, table):
 
 def test_an_action_is_saved_whole_or_not_at_all():
     project = homes.create_project("Half")
+    given = [Labelled("1", "2", {}, {}, one, "train", "Ann", True, datetime.now(UTC)) for one in ("match", "maybe")]
     with pytest.raises(sqlite3.IntegrityError):
-        labels.add_labels(project, "Ann", "train", [Labelled(one, "1", "2", {}, {}) for one in ("match", "maybe")])
+        labels.add_labels(project, "Ann", "batch", given)
     assert labels.label_events(project) == []
 
 
@@ -82,10 +84,10 @@ def test_unreadable_uploads_and_label_files_are_not_kept(workspace):
     project, before = workspace.project, set(workspace.project.folder.glob("tables/*"))
     with pytest.raises(KatmatchError, match="is empty"):
         uploads.use_table(project, "left", uploads.keep_file(project, "empty.csv", b"\n"))
-    answers.import_labels(workspace, EXPERT, "l.csv", answers.label_frame(workspace)[1].write_csv().encode())
+    batches.import_labels(workspace, EXPERT, "l.csv", batches.export_labels(workspace).write_csv().encode())
     table = project.folder / "tables" / workspace.setup.left.file
     with pytest.raises(KatmatchError, match="no column"):  # The table itself, dropped in the wrong box.
-        answers.import_labels(workspace, EXPERT, "shop.csv", table.read_bytes())
+        batches.import_labels(workspace, EXPERT, "shop.csv", table.read_bytes())
     assert set(project.folder.glob("tables/*")) == before
 
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from engine.data.pairs import Pairs
 from engine.errors import KatmatchError
 from engine.io.table_formats import write_pages
 from store import versions
@@ -12,7 +13,7 @@ from store.home import create_project
 from tests.conftest import EXPERT, SAMPLES
 from ui.workflow.data import uploads
 from ui.workflow.data.preparation import prepare_project
-from ui.workflow.label import answers
+from ui.workflow.label import answers, batches
 from ui.workflow.label.book import label_book
 from ui.workflow.rules import approvals, drafts
 from ui.workflow.workspace import open_workspace
@@ -36,7 +37,7 @@ def labelled_project(frame, pairs=((0, 1), (2, 3))):
     workspace = upload(create_project("People"), frame)
     ids = workspace.records.tables[0].ids
     content = "left_id,right_id,label\n" + "".join(f"{ids[a]},{ids[b]},1\n" for a, b in pairs)
-    answers.import_labels(workspace, EXPERT, "labels.csv", content.encode())
+    batches.import_labels(workspace, EXPERT, "labels.csv", content.encode())
     return workspace.project
 
 
@@ -46,7 +47,7 @@ def standing(workspace):
     cells = records.tables[0].cells
     names = next(column for column in cells if column.is_in(NAMES).any())[records.rows]
     pairs = book.training.pairs
-    return {tuple(sorted(pair)) for pair in zip(names[pairs.a], names[pairs.b], strict=True)}, len(book.stale)
+    return {tuple(sorted(pair)) for pair in zip(names[pairs.a], names[pairs.b], strict=True)}, len(book.flags)
 
 
 def renamed(frame, old, new):
@@ -68,8 +69,8 @@ def renamed(frame, old, new):
         (NO_IDS, PEOPLE.reverse(), 2),
         (NO_IDS, NO_IDS.reverse().rename({"name": "NAME"}), 2),
         (NO_IDS, renamed(NO_IDS, "Bob Roy", "Bo Kay").reverse(), 1),
-        (NO_IDS, NO_IDS[[2, 0, 3, 1]].rename({"name": "person"}), 0),
-        (NO_IDS, pl.concat([NO_IDS.reverse(), NO_IDS[[2]]]), 1),
+        (NO_IDS, NO_IDS[[2, 0, 3, 1]].rename({"name": "person"}), 2),
+        (NO_IDS, pl.concat([NO_IDS.reverse(), NO_IDS[[2]]]), 2),
     ],
 )
 def test_labels_follow_their_records_or_are_flagged(before, after, kept):
@@ -91,12 +92,12 @@ def test_no_order_or_removal_moves_a_label(order, count, with_ids):
 
 def test_a_flag_goes_only_when_the_same_records_are_labelled_again():
     changed = upload(labelled_project(PEOPLE), renamed(PEOPLE, "Bob Roy", "Bo Roy").reverse())
-    answers.answer(changed, EXPERT, answers.successor(changed, label_book(changed).stale[0]), "match")
-    assert not label_book(changed).stale
+    answers.answer(changed, EXPERT, Pairs.from_keys([label_book(changed).flags[0].found.key]), "match")
+    assert not label_book(changed).flags
 
     moved_up = upload(labelled_project(NO_IDS), NO_IDS[[0, 1, 4, 5]])
-    assert not len(answers.successor(moved_up, label_book(moved_up).stale[0]))
-    answers.import_labels(moved_up, EXPERT, "labels.csv", b"left_id,right_id,label\n3,4,1\n")
+    assert label_book(moved_up).flags[0].found.key is None
+    batches.import_labels(moved_up, EXPERT, "labels.csv", b"left_id,right_id,label\n3,4,1\n")
     assert standing(moved_up) == ({("Ann Lee", "Anne Lee"), ("Cy Dunn", "Cyd Dunn")}, 1)
 
 
@@ -115,7 +116,7 @@ def test_added_rows_keep_labels_and_approvals(workspace, desk):
     head = versions.head(grown.project)
     assert head.rule_set.status == "approved" and grown.suits(head.rule_set)
     assert len(drafts.standing(grown.project, head.rule_set)) == len(head.rule_set.rules)
-    assert answers.label_frame(grown)[1].equals(answers.label_frame(workspace)[1])
+    assert batches.export_labels(grown).equals(batches.export_labels(workspace))
 
 
 @pytest.mark.parametrize(
@@ -137,10 +138,10 @@ def test_ids_in_a_label_file_are_restored_where_that_is_safe(ids, written, meant
     content = f"left_id,right_id,label\n{written},999,1\n".encode()
     if meant is None:
         with pytest.raises(KatmatchError, match="unknown id"):
-            answers.import_labels(workspace, EXPERT, "labels.csv", content)
+            batches.import_labels(workspace, EXPERT, "labels.csv", content)
     else:
-        labels = answers.import_labels(workspace, EXPERT, "labels.csv", content)
-        assert workspace.records.id_frame(labels.pairs).rows() == [(meant, "999")]
+        batches.import_labels(workspace, EXPERT, "labels.csv", content)
+        assert workspace.records.id_frame(label_book(workspace).training.pairs).rows() == [(meant, "999")]
 
 
 def test_a_damaged_file_replaces_no_table_but_one_that_is_stored_still_opens(workspace):

@@ -13,7 +13,7 @@ from tests.engine.kaer.tiny import tiny_encoder
 from ui.cli import app
 from ui.workflow.compare import choices, tasks
 from ui.workflow.compare.second_opinion import second_opinion
-from ui.workflow.label import answers
+from ui.workflow.label import answers, batches
 from ui.workflow.label.book import label_book
 from ui.workflow.rules import checks
 
@@ -110,7 +110,7 @@ def test_the_command_line_trains_and_predicts(workspace, encoder, tmp_path):
         return CliRunner().invoke(app, ["kaer", *map(str, arguments)], catch_exceptions=False)
 
     labels, model, out = tmp_path / "labels.csv", tmp_path / "model", tmp_path / "decided.csv"
-    given = answers.label_frame(workspace)[1]
+    given = batches.export_labels(workspace)
     given.write_csv(labels)
     (tmp_path / "glossary.csv").write_text("term,type\nkettle,appliance\nlamp,appliance\nspeaker,appliance\n")
     options = "--encoder", encoder, "--epochs", 1, "--warm-start", "copies", "--warm-pairs", 20

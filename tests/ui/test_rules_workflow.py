@@ -11,7 +11,7 @@ from engine.rules.files import from_json, is_signed, to_json
 from engine.rules.tree import nodes
 from store import versions
 from tests.conftest import EXPERT, SAMPLES, label_truthfully, true_pairs
-from ui.workflow.label import answers
+from ui.workflow.label import answers, batches
 from ui.workflow.label.book import label_book
 from ui.workflow.results import exports, tables
 from ui.workflow.rules import approvals, checks, drafts
@@ -65,7 +65,7 @@ def test_learning_again_replaces_untouched_rules_but_never_an_experts_edits(desk
     drafts.learn(desk, workspace)
     assert versions.head(desk.project) == edited
     proposed = drafts.proposal(desk.project).rule_set
-    drafts.settle_proposal(desk, adopt=True)
+    drafts.settle_proposal(desk, drafts.proposal(desk.project), adopt=True)
     assert (desk.version.rule_set.tree, desk.version.rule_set.expert_rules) == (
         proposed.tree,
         edited.rule_set.expert_rules,
@@ -85,7 +85,7 @@ def test_check_and_test_labels_train_nothing(desk, workspace):
     assert checks.figures(workspace, desk.version.rule_set).tuned
 
     left, right = workspace.records.id_frame(before.pairs[:1]).row(0)
-    answers.import_labels(workspace, EXPERT, "test.csv", f"left_id,right_id,label\n{left},{right},1".encode(), "test")
+    batches.import_labels(workspace, EXPERT, "test.csv", f"left_id,right_id,label\n{left},{right},1".encode(), "test")
     assert (label_book(workspace).training.pairs.keys == before.pairs[1:].keys).all()
 
 
@@ -126,3 +126,35 @@ def test_a_few_checks_are_given_as_counts_and_called_too_few(desk, workspace):
     rule = rule_set.rules[decide(rule_set, workspace.prepared.scorer, drawn[:1]).rule[0]]
     said = exports.checked(rule, checks.figures(workspace, rule_set))
     assert said == f"Checked: {int(rule.verdict == 'match')} of 1 right, too few to tell."
+
+
+def test_approving_a_rejected_rule_gives_it_its_verdict_back(desk):
+    before = desk.version.rule_set
+    for _ in range(2):
+        approvals.reject_rule(desk, "1", "Too loose.")
+    assert desk.seen == 2
+    approvals.approve_rule(desk, "1", "Fine after all.")
+    assert desk.version.rule_set == before and drafts.standing(desk.project, before)["1"].decision == "approved"
+
+
+def test_a_rule_that_failed_its_checks_is_signed_only_knowingly(desk, workspace):
+    checks.draw_more(workspace, EXPERT, desk.version, 40)
+    with pytest.raises(KatmatchError, match="drawn already"):
+        checks.draw_more(workspace, EXPERT, desk.version, 40)
+    drawn, rule_set = checks.waiting(workspace), desk.version.rule_set
+    rule = next(rule for rule in rule_set.rules if rule.verdict == "match")
+    own = drawn[(decide(rule_set, workspace.prepared.scorer, drawn).rule_ids == rule.id).to_numpy()][:5]
+    answers.record(workspace, EXPERT, own, ["no_match"] * 5, "check")
+    assert "0 of 5 right, so this rule seems to be wrong" in exports.checked(rule, checks.figures(workspace, rule_set))
+    with pytest.raises(KatmatchError, match=f"rule {rule.id} was mostly wrong"):
+        approvals.approve_set(desk, workspace, "")
+    approvals.approve_set(desk, workspace, "", despite=[rule.id])
+    assert is_signed(desk.version.rule_set)
+
+
+def test_the_advice_to_stop_is_never_taken_back(workspace):
+    said = []
+    for _ in range(8):
+        label_truthfully(workspace, EXPERT, SAMPLES / "products", 10)
+        said.append(answers.advice(workspace)[0])
+    assert said == sorted(said) and said[-1]

@@ -44,7 +44,8 @@ def apply(
     from engine import pipeline
     from engine.data.labels import NO_LABELS
     from engine.data.log import Log
-    from engine.io.label_files import read_columns, read_labels
+    from engine.io.answer_files import read_labels
+    from engine.io.label_files import read_columns
     from engine.io.writing import outputs
     from engine.rules.files import read_rule_set, require_approval
 
@@ -75,7 +76,7 @@ def apply(
             write.table(out, decided)
         o.say(f"Wrote {len(decided):,} decided pairs to {out}, of which {decided['match'].sum():,} match.")
         return
-    known = read_labels(labels, prepared.records, log=log) if labels else NO_LABELS
+    known = read_labels(labels, prepared.records, "overruling", log) if labels else NO_LABELS
     outcome = pipeline.apply(rule_set, prepared, known, log)
     with outputs() as write:
         count = write.table(out, outcome.matches.pages(prepared.records))

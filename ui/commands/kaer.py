@@ -65,7 +65,8 @@ def train(
     from engine.cleaning.records import line_up
     from engine.data.log import Log
     from engine.data.pairs import NO_PAIRS
-    from engine.io.label_files import read_labels, read_pairs
+    from engine.io.answer_files import read_labels
+    from engine.io.label_files import read_pairs
     from engine.kaer.card import replacing
     from engine.kaer.knowledge.augment import Augmenter, gather_knowledge
     from engine.kaer.knowledge.glossary import read_glossary
@@ -81,7 +82,7 @@ def train(
     access = _access(wikidata, wikidata_url)
     tables = reading.tables([left, right])
     records = line_up(tables, pair_columns(tables))
-    answers = read_labels(labels, records, log=Log(warn=o.say))
+    answers = read_labels(labels, records, "learning", Log(warn=o.say))
     unseen = read_pairs(hold_out, records) if hold_out else NO_PAIRS
     answers.require_both_kinds()
     with replacing(out) as folder:

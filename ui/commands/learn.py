@@ -41,7 +41,8 @@ def learn(
     o.check_outputs([out], [left, right, labels, simulate])
     from engine import pipeline
     from engine.data.log import Log
-    from engine.io.label_files import read_labels, read_true_matches
+    from engine.io.answer_files import read_labels
+    from engine.io.label_files import read_true_matches
     from engine.io.writing import write_atomically
     from engine.learning.active_sampler import simulated_labels
     from engine.learning.learner import LearnOptions
@@ -56,7 +57,7 @@ def learn(
         known = simulated_labels(pool, read_true_matches(simulate, prepared.records), budget, seed)
     else:
         assert labels
-        known = read_labels(labels, prepared.records, log=log)
+        known = read_labels(labels, prepared.records, "learning", log)
     options = LearnOptions(method, depth or None, seed, precision, linkage=linkage)
     rule_set = pipeline.learn_and_keep(prepared, pool, known, options, out.parent if hif else None, log)
     write_atomically(out, to_json(rule_set).encode())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 import streamlit as st
@@ -9,7 +10,7 @@ import streamlit as st
 from engine.blocking import candidates
 from engine.data.table import Table
 from engine.entities.exports import cells
-from engine.errors import ChoiceNeeded, quoted
+from engine.errors import ChoiceNeeded, KatmatchError, quoted
 from engine.io.encoding import ENCODINGS, encoding_name
 from engine.schema.profiles import profiles
 from store.project import Project
@@ -17,6 +18,7 @@ from ui.screens.hif_panel import hif_panel
 from ui.screens.parts import (
     act,
     choose,
+    confirm,
     guarded,
     html,
     job_progress,
@@ -24,6 +26,7 @@ from ui.screens.parts import (
     notice,
     on_value,
     project_page,
+    revealed,
     showing,
     text,
     upload_box,
@@ -44,41 +47,38 @@ TYPES = {
 
 def show() -> None:
     visit, project = project_page("Data")
-    status = st.container()
+    with st.container():
+        if not uploads.stored_upload(project, "left"):
+            st.markdown("Upload two tables to link their records, or one to find its duplicates.")
     for side, column in zip(uploads.SIDES, st.columns(2, border=True), strict=True):
         with column, guarded():
             _table(visit, project, side)
     setup = uploads.current_setup(project)
     if setup is None:
-        status.markdown("Upload two tables to link their records, or one to find its duplicates.")
         return
-    _pairing(project, setup)
+    with st.container():
+        _pairing(visit, project, setup)
     workspace = open_workspace(project)
-    with status:
-        _next_step(visit, project, setup, workspace)
-    if workspace:
-        _lonely(workspace)
-    hif_panel(visit, project, workspace)
+    with st.container():
+        if workspace:
+            _lonely(workspace)
+    with st.container():
+        hif_panel(visit, project, workspace)
+    _next_step(visit, project, setup, workspace)
 
 
 def _table(visit: Visit, project: Project, side: Side) -> None:
     def use(upload: Upload) -> None:
         visit.unread.pop(side, None)
         try:
-            uploads.use_table(project, side, upload)
-        except ChoiceNeeded:
-            visit.unread[side] = upload
+            for old, new in uploads.use_table(project, side, upload).items():
+                visit.say(f"The column “{old}” seems to be called “{new}” now, and is compared as before.")
+        except KatmatchError as error:
+            visit.unread[side] = upload, error
 
-    upload = uploads.stored_upload(project, side)
-    st.subheader("Left table" if side == "left" else "Right table" if upload else "Right table (only for linking)")
-    if side in visit.unread:
-        try:
-            visit.unread[side].read(project)
-        except ChoiceNeeded as error:
-            notice(str(error), "warning")
-            choice = choose("How should it be read?", {one: one.label for one in error.choices}, key=f"choice-{side}")
-            chosen = replace(visit.unread[side], options=visit.unread[side].options.choosing(choice))
-            st.button("Read it this way", f"read-{side}", type="primary", on_click=act(use, chosen))
+    upload, linking = uploads.stored_upload(project, side), uploads.stored_upload(project, "right")
+    alone = "Your table" if side == "left" else "A second table, to link with the first"
+    st.subheader(f"{side.capitalize()} table" if linking else alone)
     if upload:
         table = upload.read(project)
         html('<p class="km-text"><b>{}</b>: {} records</p>', table.name, f"{len(table):,}")
@@ -98,8 +98,30 @@ def _table(visit: Visit, project: Project, side: Side) -> None:
     with st.expander("Replace this table") if upload else st.container():
         label = "Labels and approvals are kept." if upload else "CSV, TSV, Excel, Parquet or JSON Lines"
         upload_box(label, f"upload-{side}", lambda name, content: use(uploads.keep_file(project, name, content)))
-        if upload and side == "right":
-            st.button("Remove it, and find duplicates in the left table", on_click=act(uploads.remove_right, project))
+        if upload and side == "right" and st.button("Remove it, and find duplicates in the left table"):
+            confirm(
+                "Remove the right table?",
+                f"Katmatch will look for duplicates in the left table instead. The labels and rules for linking stay, "
+                f"but are of no use until you upload {upload.name} again, so keep your own copy of it.",
+                "Remove the table",
+                partial(uploads.remove_right, project),
+            )
+    if side in visit.unread:
+        _unread(visit, side, use)
+
+
+def _unread(visit: Visit, side: Side, use: Callable[[Upload], None]) -> None:
+    """Why a file is not in use, right below the box that it was put in."""
+    upload, error = visit.unread[side]
+    choices = error.choices if isinstance(error, ChoiceNeeded) else ()
+    with revealed(f"unread-{side}", (visit.uploads, error)):
+        notice(str(error), "warning" if choices else "error")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if choices:
+                choice = choose("How should it be read?", {one: one.label for one in choices}, key=f"choice-{side}")
+                chosen = replace(upload, options=upload.options.choosing(choice))
+                st.button("Read it this way", f"read-{side}", type="primary", on_click=act(use, chosen))
+            st.button("Never mind", f"forget-{side}", on_click=act(visit.unread.pop, side, None))
 
 
 def _encoding(now: str, side: Side, change: Callable[[str], None]) -> None:
@@ -124,8 +146,8 @@ def _type(name: str) -> str:
     return TYPES.get(name, name.replace("_", " "))
 
 
-def _pairing(project: Project, setup: Setup) -> None:
-    left, right, *_ = *setup.tables(project), None
+def _pairing(visit: Visit, project: Project, setup: Setup) -> None:
+    right = setup.right
     st.header("What is compared")
     if setup.attributes:
         rows = [(" + ".join(one.left), " + ".join(one.right), _type(one.type)) for one in setup.attributes]
@@ -133,58 +155,93 @@ def _pairing(project: Project, setup: Setup) -> None:
         st.dataframe(frame if right else frame.drop("Right column").rename({"Left column": "Column"}), hide_index=True)
     else:
         notice("No columns seem to hold the same thing. Pair them up below.", "warning")
-    with (
-        st.expander("Change the columns", expanded=not setup.attributes),
-        st.form(f"pairing-{setup.key}", border=False),
-    ):
-        now = [(list(one.left), list(one.right)) for one in setup.attributes]
-        if right:
-            st.caption(
-                "Each row is one comparison. Put two columns in a box to join them; empty a box to drop its row."
+    if lapsed := uploads.lapsed(project, setup):
+        notice(f"No longer compared, since a table now lacks the column: {quoted(lapsed)}.", "warning")
+    if unused := uploads.unpaired(project, setup):
+        text(f"Not compared: {quoted(unused)}.", quiet=True)
+    with st.container(), st.expander("Change the columns", expanded=not setup.attributes):
+        (_pair_editor if right else _column_editor)(visit, project, setup)
+
+
+def _column_editor(visit: Visit, project: Project, setup: Setup) -> None:
+    used = [name for one in setup.attributes for name in one.left]
+    key = showing("columns", used)
+    st.multiselect(
+        "Columns to compare. Each change is saved at once.",
+        dict.fromkeys([*setup.left.read(project).values.columns, *used]),
+        key=key,
+        on_change=on_value(key, lambda names: uploads.pair_by_hand(project, setup, [([n], [n]) for n in names])),
+        placeholder="Pick the columns",
+    )
+
+
+def _pair_editor(visit: Visit, project: Project, setup: Setup) -> None:
+    def change(row: int, side: int, names: list[str]) -> None:
+        now = uploads.current_setup(project)
+        if not now or not visit.column_rows or now.key != visit.column_rows[0]:
+            raise KatmatchError("Someone changed the tables or their columns meanwhile, so your change was not saved.")
+        rows = [list(own) for own in visit.column_rows[1]]
+        rows[row][side] = names
+        if any(map(all, rows)) or now.attributes:
+            now = uploads.pair_by_hand(project, now, [(a, b) for a, b in rows])
+        visit.column_rows = now.key, rows
+
+    if not visit.column_rows or visit.column_rows[0] != setup.key:
+        visit.column_rows = setup.key, [[list(one.left), list(one.right)] for one in setup.attributes]
+    rows = visit.column_rows[1]
+    if not rows or any(rows[-1]):
+        rows.append([[], []])
+    st.caption(
+        "Each row is one comparison. Put two columns in a box to join them; empty a box to drop its row. "
+        "Each change is saved at once."
+    )
+    for row, sides in enumerate(rows):
+        for side, (box, table) in enumerate(zip(st.columns(2), setup.tables(project), strict=True)):
+            key = showing(f"columns-{row}-{side}", sides[side])
+            box.multiselect(
+                f"{uploads.SIDES[side]} columns {row + 1}",
+                dict.fromkeys([*table.values.columns, *sides[side]]),
+                key=key,
+                on_change=on_value(key, partial(change, row, side)),
+                placeholder=f"Pick a column of the {uploads.SIDES[side]} table",
+                label_visibility="collapsed",
             )
-            pairs = []
-            for row, sides in enumerate([*now, ([], []), ([], [])]):
-                boxes = zip(st.columns(2), uploads.SIDES, (left, right), sides, strict=True)
-                ours, theirs = (
-                    box.multiselect(
-                        f"{side} columns {row + 1}",
-                        dict.fromkeys([*table.values.columns, *own]),
-                        own,
-                        label_visibility="collapsed",
-                    )
-                    for box, side, table, own in boxes
-                )
-                pairs.append((ours, theirs))
-        else:
-            used = [name for own, _ in now for name in own]
-            names = st.multiselect("Columns to compare", dict.fromkeys([*left.values.columns, *used]), used)
-            pairs = [([name], [name]) for name in names]
-        if st.form_submit_button("Use these columns"):
-            with guarded():
-                uploads.pair_by_hand(project, setup, pairs)
-                st.rerun()
+        with st.container():
+            if any(sides) and not all(sides):
+                text("The row above is not compared until both its boxes hold a column.", quiet=True)
 
 
 def _next_step(visit: Visit, project: Project, setup: Setup, workspace: Workspace | None) -> None:
-    job = None if workspace else preparing_job(project, visit.user, setup)
-    if job and job.status == "running":
-        job_progress(project, "prepare")
+    """It stands below all that is to be checked. Once that is confirmed, it stays in view."""
+    if visit.unread:
+        names = quoted([upload.name for upload, _ in visit.unread.values()])
+        notice(
+            f"Before you go on, deal with the message about {names} above. Until then nothing is replaced.", "warning"
+        )
         return
+    job = None if workspace else preparing_job(project, visit.user, setup)
     if job and job.status == "done":
         st.rerun()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if workspace:
+    with st.container(horizontal=True, vertical_alignment="center", key="next-pinned" if workspace or job else "next"):
+        if job and job.status == "running":
+            job_progress(project, "prepare")
+        elif workspace:
             advice = " Candidates are the pairs alike enough to compare. You will label about 100."
             notice(workspace.prepared.summary + advice * bool(len(workspace.candidates)), "good")
             link("Label", "Label pairs")
-            return
-        if job:
-            notice(f"Finding candidates did not finish. {job.message}", "warning")
         else:
-            left_out = f" Not compared: {quoted(unused)}." if (unused := uploads.unpaired(project, setup)) else ""
-            notice(f"Check the id column and what is compared, below. Then go on.{left_out}")
-        label = "Find pairs to link" if setup.right else "Find possible duplicates"
-        st.button(label, type="primary", on_click=act(start_preparing, project, visit.user, setup))
+            if job:
+                notice(f"Finding candidates did not finish. {job.message}", "warning")
+            else:
+                notice("If the id column and what is compared are right, go on.")
+            label = "Find pairs to link" if setup.right else "Find possible duplicates"
+            st.button(label, type="primary", on_click=act(_go_on, visit, project))
+
+
+def _go_on(visit: Visit, project: Project) -> None:
+    """With the columns as they are saved now, since the last change may have come with this very click."""
+    if setup := uploads.current_setup(project):
+        start_preparing(project, visit.user, setup)
 
 
 def _lonely(workspace: Workspace) -> None:

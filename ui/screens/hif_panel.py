@@ -10,6 +10,7 @@ import streamlit as st
 
 from engine.entities.exports import cells
 from engine.rules.document import Weights
+from store.jobs import Job
 from store.project import Project
 from ui.screens.parts import act, choose, guarded, job_progress, notice, on_value, showing, text
 from ui.screens.session import Visit
@@ -18,6 +19,8 @@ from ui.workflow.data.hif_job import hif_job, hif_wanted
 from ui.workflow.results import tables
 from ui.workflow.rules.drafts import offered_hif
 from ui.workflow.workspace import Workspace
+
+_DETAILS = "Show the technical details"
 
 
 def hif_panel(visit: Visit, project: Project, workspace: Workspace | None) -> None:
@@ -29,7 +32,10 @@ def hif_panel(visit: Visit, project: Project, workspace: Workspace | None) -> No
         on_change=on_value(key, lambda value: hif.want_hif(project, visit.user, value)),
         help="The method is called HIF, Heterogeneous Information Fusion. It needs no labels.",
     )
-    st.caption("Its first use downloads 90 MB (480 MB for scripts other than Latin). Your tables stay on this machine.")
+    st.caption(
+        "The first time, this downloads a language model from Hugging Face: 90 MB, or 480 MB for scripts other than "
+        "Latin. Untick it to download nothing. Your tables stay on this machine."
+    )
     if not wanted:
         return
     if workspace is None:
@@ -38,20 +44,29 @@ def hif_panel(visit: Visit, project: Project, workspace: Workspace | None) -> No
         with guarded():
             _learned(workspace, weights)
     elif (job := hif_job(project, workspace.setup)) and job.status == "running":
-        job_progress(project, "hif", lambda job: _loss_curve(job.details.get("curve", [])))
+        job_progress(project, "hif", _training)
     else:
         if job:
             notice(f"Learning what the values mean did not finish. {job.message}", "warning")
         st.button("Try again" if job else "Start learning", on_click=act(hif.want_hif, project, visit.user, True))
 
 
+def _training(job: Job) -> None:
+    if st.toggle(_DETAILS, key="hif-training"):
+        _loss_curve(job.details.get("curve", []))
+
+
 def _learned(workspace: Workspace, weights: Weights) -> None:
     model = workspace.hif_model(weights)
     text(f"Learned from {model.records:,} records. The next rules that you learn may compare by meaning.", quiet=True)
+    if not st.toggle(_DETAILS, key="hif-details"):
+        return
     training, sources = st.columns(2, gap="large")
     with training:
         st.subheader("How training went")
-        st.caption("Lower is better. The model is that of the round with the least error on held-out records.")
+        st.caption(
+            "Lower is better. Some records are set aside as a test, and the round that does best on them is kept."
+        )
         _loss_curve([asdict(one) for one in model.curve])
     with sources:
         st.subheader("Which columns draw on which")
@@ -62,7 +77,7 @@ def _learned(workspace: Workspace, weights: Weights) -> None:
 
 
 def _loss_curve(curve: Sequence[dict[str, float]]) -> None:
-    names = {"training": "Training records", "held_out": "Held-out records"}
+    names = {"training": "Records learned from", "held_out": "Records set aside"}
     points = [(number, loss, names[kind]) for number, one in enumerate(curve, 1) for kind, loss in one.items()]
     if points:
         chart = alt.Chart(pl.DataFrame(points, ["Round", "Error", "On"], orient="row"), height=260)

@@ -1,26 +1,25 @@
 """The Label page."""
 
+from functools import partial
+
 import streamlit as st
 
-from engine.entities.exports import pair_table
-from ui.screens.pair_view import ANSWERS, ask, label_buttons, pair_list, show_pair
-from ui.screens.parts import guarded, notice, page_of, prepared_page, table_download, text, upload_box
+from engine.rules.wording import counted
+from ui.screens import label_batches
+from ui.screens.pair_view import ask, label_buttons, pair_grid, pair_list, show_pair
+from ui.screens.parts import guarded, notice, page_of, prepared_page, table_download, tabs, text
 from ui.screens.session import Visit
-from ui.workflow.label import answers
+from ui.workflow.label import answers, batches
 from ui.workflow.label.book import LabelBook, label_book
-from ui.workflow.label.snapshots import ID_COLUMN
 from ui.workflow.rules import drafts
 from ui.workflow.workspace import Workspace
 
 
 def show() -> None:
     visit, workspace = prepared_page("Label")
+    parts = {"Label pairs": _label, "Review labels": _review, "Import and export": _files}
     book = label_book(workspace)
-    tabs = st.tabs(["Label pairs", "Review labels", "Import and export"], key="label-tab", on_change="rerun")
-    for tab, part in zip(tabs, (_label, _review, _files), strict=True):
-        if tab.open:
-            with tab:
-                part(visit, workspace, book)
+    tabs({title: partial(part, visit, workspace, book) for title, part in parts.items()})
 
 
 def _label(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
@@ -28,7 +27,7 @@ def _label(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
     with main:
         st.subheader("Do these two records describe the same thing?")
         pair = answers.pair_to_label(workspace, visit.user)
-        ask(workspace, pair, "train")
+        ask(workspace, pair, "label")
         if len(pair):
             st.caption("Words that the other record lacks are marked. Choose Unsure when the records do not say.")
         else:
@@ -47,8 +46,8 @@ def _label(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
             with guarded(), st.spinner("Learning"):
                 drafts.learn(visit.desk, workspace)
                 st.switch_page(visit.pages["Rules"])
-        if waiting := len(book.conflicts) + len(book.stale):
-            notice(f"{waiting:,} label(s) need a look, under “Review labels”.", "warning")
+        if waiting := len(book.conflicts) + len(book.flags):
+            notice(f"Not in use: {counted(waiting, 'label')}. See “Review labels”.", "warning")
 
 
 def _review(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
@@ -59,8 +58,7 @@ def _review(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
             with st.container(border=True):
                 show_pair(workspace, pair, small=True)
                 label_buttons(workspace, pair, f"conflict-{purpose}", purpose)
-    if book.stale:
-        _stale(workspace, book)
+    label_batches.show_flags(visit, workspace, book)
 
     st.header("Possible mistakes")
     suspects = answers.suspects(workspace)
@@ -70,37 +68,20 @@ def _review(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
     pair_list(workspace, suspects, "suspect")
 
     st.header("All labels")
-    pairs, frame = answers.label_frame(workspace)
-    st.caption("Tick a row to correct its label." if len(pairs) else "There are none yet.")
+    pairs, said = answers.label_list(workspace)
+    st.caption("The latest come first. Tick a row to correct its label." if len(pairs) else "There are none yet.")
     if len(pairs):
-        table = pair_table(workspace.records, pairs, label=frame["label"], author=frame["author"])
-        chosen = st.dataframe(table, hide_index=True, on_select="rerun", selection_mode="single-row", placeholder="")
-        pair_list(workspace, pairs[chosen.selection.rows], "correct")
-
-
-def _stale(workspace: Workspace, book: LabelBook) -> None:
-    st.header("Records changed")
-    st.caption(
-        "A record of each of these pairs has changed or gone since it was labelled. The label is kept, but not used."
-    )
-    for event in book.stale[page_of(len(book.stale), 3, "stale")]:
-        with st.container(border=True):
-            then = (
-                " · ".join(v for k, v in one.items() if v and k != ID_COLUMN)
-                for one in (event.left_record, event.right_record)
-            )
-            text(f"{event.author} labelled {event.left_id} and {event.right_id} “{ANSWERS[event.answer][0]}”.")
-            text("They were: " + "  ↔  ".join(then), quiet=True)
-            if len(pair := answers.successor(workspace, event)):
-                show_pair(workspace, pair, small=True)
-                label_buttons(workspace, pair, f"stale-{event.id}", event.purpose)
+        pair_grid(workspace, pairs, "correct", lambda pair: None, **said.to_dict())
 
 
 def _files(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
-    def take(name: str, content: bytes) -> None:
-        labels = answers.import_labels(workspace, visit.user, name, content)
-        visit.notices.append((f"Imported {len(labels):,} labels, of which {labels.match.sum():,} are matches.", "good"))
-
-    st.markdown("A label file has the columns `left_id`, `right_id` and `label` (1 or 0, yes or no, true or false).")
-    upload_box("Import labels", "import-labels", take)
-    table_download("Export the labels", workspace.project, "labels", lambda: answers.label_frame(workspace)[1])
+    st.header("Export")
+    table_download("Every label", workspace.project, "labels", lambda: batches.export_labels(workspace))
+    left_out = f" Left out: {counted(book.dismissed, 'dismissed label')}." * bool(book.dismissed)
+    st.caption(
+        "The file has each answer with its author and time, unsure and flagged ones and those of checks and tests "
+        f"too. It also holds a copy of each labelled record, by which the record is found again.{left_out}"
+    )
+    st.header("Import")
+    label_batches.import_box(visit, workspace, "import-labels")
+    label_batches.show_log(visit, workspace)

@@ -1,21 +1,28 @@
 """Pairs on the screen: side by side, with the buttons that label them and the reason for their verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
+import polars as pl
 import streamlit as st
 from markupsafe import Markup
 
+from engine.data.answers import Answer, Labelled, Purpose
 from engine.data.pairs import Pairs
+from engine.entities.exports import pair_table
 from engine.rules.diagram import FILLS, SIGNS
 from engine.rules.document import Rule, RuleSet
 from engine.rules.explanations import explain
 from engine.rules.wording import VERDICTS
-from store.labels import Answer, Purpose
+from store.labels import Queue
 from ui.screens import session
-from ui.screens.parts import act, html, page_of, text
-from ui.workflow.label import answers
+from ui.screens.parts import act, html, page_of, revealed, text
+from ui.screens.session import Visit
+from ui.workflow.label import answers, batches
+from ui.workflow.label.batches import Receipt
 from ui.workflow.label.book import label_book
 from ui.workflow.label.side_by_side import Marked, side_by_side
+from ui.workflow.results import tables
 from ui.workflow.workspace import Workspace
 
 ANSWERS: dict[Answer, tuple[str, str, str]] = {
@@ -23,6 +30,9 @@ ANSWERS: dict[Answer, tuple[str, str, str]] = {
     "no_match": ("No match", ":material/close:", "N"),
     "unsure": ("Unsure", ":material/question_mark:", "U"),
 }
+_PURPOSES: dict[Purpose, str] = {"train": "", "check": " (check sample)", "test": " (test set)"}
+
+Note = Callable[[Pairs], None]
 
 
 def show_pair(workspace: Workspace, pair: Pairs, small: bool = False) -> None:
@@ -30,7 +40,7 @@ def show_pair(workspace: Workspace, pair: Pairs, small: bool = False) -> None:
     row = Markup("<tr><th>{}</th><td>{}</td><td>{}</td></tr>")
     body = Markup().join(row.format(name, _value(left), _value(right)) for name, left, right in view.rows)
     html(
-        '<table class="km-pair {}"><tr><th></th><th>{}</th><th>{}</th></tr>{}</table>',
+        '<table class="km-pair km-records {}"><tr><th></th><th>{}</th><th>{}</th></tr>{}</table>',
         "small" * small,
         *view.headings,
         body,
@@ -44,17 +54,16 @@ def _value(pieces: Marked | None) -> Markup:
     return shown or Markup("<i>empty</i>")
 
 
-def ask(workspace: Workspace, pair: Pairs, purpose: Purpose) -> None:
+def ask(workspace: Workspace, pair: Pairs, queue: Queue) -> None:
     """One pair, to be answered by key. Each button belongs to this pair, so a late key press cannot reach the next."""
     visit = session.current()
     key = int(pair.keys[0]) if len(pair) else None
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, key="answers"):
         for answer, (label, icon, shortcut) in ANSWERS.items():
-            labelled = act(answers.answer, workspace, visit.user, pair, answer, purpose)
             st.button(
                 label,
-                f"{purpose}-{answer}-{key}",
-                on_click=labelled,
+                f"{queue}-{answer}-{key}",
+                on_click=act(answers.answer, workspace, visit.user, pair, answer, queue),
                 icon=icon,
                 shortcut=shortcut,
                 disabled=key is None,
@@ -62,9 +71,9 @@ def ask(workspace: Workspace, pair: Pairs, purpose: Purpose) -> None:
             )
         st.space("stretch")
         st.button(
-            "Undo" if purpose == "train" else "Undo answer",
-            f"undo-{purpose}",
-            on_click=act(_undo, workspace, purpose),
+            "Undo answer" if queue == "check" else "Undo",
+            f"undo-{queue}",
+            on_click=act(answers.undo, workspace, visit.user, queue),
             icon=":material/undo:",
             shortcut="Z",
         )
@@ -73,32 +82,74 @@ def ask(workspace: Workspace, pair: Pairs, purpose: Purpose) -> None:
             show_pair(workspace, pair)
 
 
-def _undo(workspace: Workspace, purpose: Purpose) -> None:
-    visit = session.current()
-    if (count := answers.undo(workspace, visit.user, purpose)) != 1:
-        visit.notices.append((f"Withdrew {count:,} labels." if count else "You have no label to undo.", "info"))
-
-
 def label_buttons(workspace: Workspace, pair: Pairs, place: str, purpose: Purpose = "train") -> None:
     """Labels a pair on the spot. An expert's answer replaces other people's."""
-    user, key = session.current().user, int(pair.keys[0])
-    standing = label_book(workspace).answers[purpose].get(key, [])
+    visit, key = session.current(), int(pair.keys[0])
+
+    def label_it(answer: Answer) -> None:
+        action = answers.correct(workspace, visit.user, pair, answer, purpose)
+        done = "Labelled {} and {} “{}”.".format(*workspace.records.id_frame(pair).row(0), answers.WORDS[answer])
+        report(visit, workspace, Receipt(done, action, answers.outranked(workspace, pair, answer)))
+
     with st.container(horizontal=True, vertical_alignment="center"):
         for answer in ("match", "no_match"):
             label, icon, _ = ANSWERS[answer]
-            settles = user.is_expert and any(event.author != user.name for event in standing)
-            labelled = act(answers.record, workspace, user, pair, [answer], purpose, settles)
-            st.button(label, f"{place}-{answer}-{key}", on_click=labelled, icon=icon, size="small")
-        if standing:
-            text(
-                "Labelled " + ", ".join(f"{ANSWERS[one.answer][0].lower()} by {one.author}" for one in standing),
-                quiet=True,
+            st.button(
+                label,
+                f"{place}-{answer}-{key}",
+                on_click=act(label_it, answer),
+                icon=icon,
+                size="small",
+                disabled=not visit.with_labels,
             )
+        if given := label_book(workspace).on(pair):
+            text(f"Labelled {credits(given)}", quiet=True)
 
 
-def pair_list(
-    workspace: Workspace, pairs: Pairs, place: str, note: Callable[[Pairs], None] = lambda pair: None, size: int = 3
-) -> None:
+def credits(labels: Sequence[Labelled]) -> str:
+    return ", ".join(f"{answers.WORDS[one.answer]} by {one.author}{_PURPOSES[one.purpose]}" for one in labels)
+
+
+def report(visit: Visit, workspace: Workspace, receipt: Receipt) -> None:
+    """Says what an action did to the labels, and offers to undo it and then to redo it."""
+
+    def turn(action: int, withdrawn: bool) -> None:
+        batches.set_withdrawn(workspace, visit.user, action, author, withdrawn)
+        if withdrawn:
+            visit.say(f"Undone: {receipt.done}", "info", ("Redo", partial(turn, action, False)))
+        else:
+            report(visit, workspace, receipt)
+
+    author = visit.user.name
+    undo = ("Undo this", partial(turn, receipt.action, True)) if receipt.action else None
+    visit.say(" ".join([receipt.done, *receipt.cautions]), "warning" if receipt.cautions else "good", undo)
+
+
+def pair_grid(workspace: Workspace, pairs: Pairs, place: str, note: Note, **first: pl.Series) -> None:
+    """Pairs as the rows of a table. The one that is ticked opens below it."""
+    records = workspace.records
+    table, names = pair_table(records, pairs, **first), dict[str, str]()
+    sides = [one.name for one in records.tables] if records.linking else ["first", "second"]
+    for side, title in zip(("left_", "right_"), sides, strict=True):
+        names |= {name: f"{name.removeprefix(side)} ({title})" for name in table.columns if name.startswith(side)}
+    for row in ticked(table, names):
+        with revealed(place, pairs.keys[row]):
+            pair_list(workspace, pairs[[row]], place, note)
+
+
+def ticked(table: pl.DataFrame, titles: Mapping[str, str] = {}) -> list[int]:
+    chosen = st.dataframe(
+        table,
+        hide_index=True,
+        on_select="rerun",
+        selection_mode="single-row",
+        placeholder="",
+        column_config=dict(titles),
+    )
+    return list(chosen.selection.rows)
+
+
+def pair_list(workspace: Workspace, pairs: Pairs, place: str, note: Note = lambda pair: None, size: int = 3) -> None:
     """Pairs a page at a time, each labellable. `note` adds something under each."""
     shown = pairs[page_of(len(pairs), size, place)]
     for at in range(len(shown)):
@@ -109,11 +160,33 @@ def pair_list(
 
 
 def badge(rule: Rule) -> Markup:
-    template = Markup('<span class="km-badge" style="background:{}">{} Rule {}: {}</span>')
-    return template.format(FILLS[rule.verdict], SIGNS[rule.verdict], rule.id, VERDICTS[rule.verdict])
+    return _badge(FILLS[rule.verdict], f"{SIGNS[rule.verdict]} Rule {rule.id}: {VERDICTS[rule.verdict]}")
+
+
+def _badge(fill: str, words: str) -> Markup:
+    return Markup('<span class="km-badge" style="background:{}">{}</span>').format(fill, words)
+
+
+def show_fate(workspace: Workspace, rule_set: RuleSet, pair: Pairs, with_clusters: bool = False) -> None:
+    """What is delivered for the pair. Its rule is shown in colour only where it had the last word."""
+    outcome = tables.outcome(workspace, rule_set, session.current().with_labels)
+    fate = outcome.fate(pair)
+    said = [tables.account(workspace, outcome, fate, pair)]
+    if fate.cause == "rule":
+        shown = badge(fate.rule)
+    else:
+        shown = _badge(FILLS[fate.verdict], f"{SIGNS[fate.verdict]} {VERDICTS[fate.verdict].capitalize()}")
+        said.append(f"On its own, rule {fate.rule.id} would say “{VERDICTS[fate.rule.verdict]}”.")
+    said.append(tables.clustered(outcome, fate, pair) if with_clusters else "")
+    html('<p class="km-text km-fate">{} {}</p>', shown, " ".join(filter(None, said)))
 
 
 def show_why(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
+    show_fate(workspace, rule_set, pair)
+    show_way(workspace, rule_set, pair)
+
+
+def show_way(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
     """The pair's way through the rules."""
     why = explain(rule_set, workspace.scorer_for(rule_set), pair)
     row = Markup("<tr><td>{}</td><td>{}</td><td>{}</td><td><b>{}</b></td></tr>")
@@ -121,9 +194,8 @@ def show_why(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
         row.format(r.question, r.value, r.threshold, "yes" if r.answer else "no") for r in why.readings
     )
     html(
-        '{}<table class="km-pair small"><tr><th style="width:58%">Question</th><th>Measured</th><th>Threshold</th>'
+        '<table class="km-pair small"><tr><th style="width:58%">Question</th><th>Measured</th><th>Threshold</th>'
         '<th>Answer</th></tr>{}</table><p class="km-text km-quiet">{}</p>',
-        badge(why.rule),
         rows,
         f"{why.earned} {why.reversal}",
     )

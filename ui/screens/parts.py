@@ -3,13 +3,13 @@
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Any, NoReturn, TypeVar, get_args
 
 import polars as pl
 import streamlit as st
 from markupsafe import Markup
+from streamlit.delta_generator import DeltaGenerator
 
 from engine.errors import OUT_OF_MEMORY, KatmatchError
 from engine.io.table_formats import TableFormat, table_bytes
@@ -42,10 +42,17 @@ def text(words: str, quiet: bool = False) -> None:
     html('<p class="km-text {}">{}</p>', "km-quiet" * quiet, words)
 
 
-def scroll_to(key: str, occasion: str) -> None:
-    """Brings the container with this key into view, once for each `occasion`."""
-    script = f"document.querySelector('.st-key-{key}').scrollIntoView({{behavior: 'instant'}})"
-    st.html(f"<script>{script} // {occasion.encode().hex()}</script>", unsafe_allow_javascript=True)
+def script(code: str) -> None:
+    """Runs in the browser when it first appears or changes. It takes no room on the page."""
+    st.html(f"<script>{code}</script>", unsafe_allow_javascript=True)
+
+
+@contextmanager
+def revealed(key: str, occasion: object, **look: Any) -> Iterator[None]:
+    """A container that comes into view, once for each `occasion`."""
+    with st.container(key=f"revealed-{key}", **look):
+        yield
+        script(f"katmatchReveal(document.querySelector('.st-key-revealed-{key}')) // {str(occasion).encode().hex()}")
 
 
 def notice(words: str, tone: Tone = "info") -> None:
@@ -65,23 +72,34 @@ def guarded() -> Iterator[None]:
 
 
 def act(action: Callable[..., object], *arguments: Any) -> Callable[[], None]:
-    """A widget's callback. A mistake is shown at the top of the page."""
-
-    def run() -> None:
-        visit = session.current()
-        try:
-            action(*arguments)
-        except KatmatchError as error:
-            visit.notices.append((str(error), "error"))
-        except MemoryError:
-            visit.notices.append((OUT_OF_MEMORY, "error"))
-
-    return run
+    """A button's callback. It runs once, however often the button is pressed before the page is drawn again."""
+    return _callback(lambda: action(*arguments), once=True)
 
 
 def on_value(key: str, action: Callable[[Any], object]) -> Callable[[], None]:
     """A callback that is given its widget's new value."""
-    return act(lambda: action(st.session_state[key]))
+    return _callback(lambda: action(st.session_state[key]), once=False)
+
+
+def _callback(action: Callable[[], object], once: bool) -> Callable[[], None]:
+    done = False
+
+    def run() -> None:
+        nonlocal done
+        visit = session.current()
+        with visit.lock:  # Streamlit starts the next run while this one's callback is still at work.
+            if done:
+                return
+            visit.messages.clear()
+            try:
+                action()
+            except KatmatchError as error:
+                visit.say(str(error), "error")
+            except MemoryError:
+                visit.say(OUT_OF_MEMORY, "error")
+            done = once
+
+    return run
 
 
 def showing(key: str, value: object) -> str:
@@ -104,36 +122,85 @@ def upload_box(label: str, key: str, take: Callable[[str, bytes], object], types
 
 def header(title: str, project: Project | None = None) -> Visit:
     visit = session.current()
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="header"):
         html('<h1 class="km-title">{} <span>{}</span></h1>', title, f"· {project.name}" if project else "")
         _who(visit)
-    with st.container():
-        while visit.notices:
-            notice(*visit.notices.pop(0))
     return visit
 
 
 def _who(visit: Visit) -> None:
-    def rename(name: str) -> None:
-        visit.user = replace(visit.user, name=name.strip() or visit.user.name)
-
+    with st.container(width="content"):
+        text(f"{visit.user.name} · {visit.user.role}" if visit.signed_in else f"Working as {visit.user.name}", True)
     if visit.signed_in:
-        with st.container(width="content"):
-            text(f"{visit.user.name} · {visit.user.role}", quiet=True)
         st.button("Sign out", type="tertiary", icon=":material/logout:", on_click=st.logout)
-        return
-    st.caption("Working as", help="This name is recorded with your labels, edits and approvals.", width="content")
-    key = showing("name", visit.user.name)
-    st.text_input(
-        "Your name",
-        key=key,
-        on_change=on_value(key, rename),
-        max_chars=80,
-        width=190,
-        icon=":material/person:",
-        label_visibility="collapsed",
-        placeholder="Your name",
-    )
+    elif st.button("Change name", type="tertiary", icon=":material/person:"):
+        about = "It is recorded with your labels, edits and approvals, and this browser remembers it."
+        ask_name("Your name", visit.user.name, about, visit.rename, longest=80)
+
+
+def ask_name(title: str, now: str, about: str, save: Callable[[str], object], longest: int) -> None:
+    @st.dialog(title)
+    def dialog() -> None:
+        with st.form("name", border=False):
+            name = st.text_input(title, now, longest, label_visibility="collapsed")
+            text(about, quiet=True)
+            if st.form_submit_button("Save", type="primary"):
+                _close_after(lambda: save(name))
+
+    dialog()
+
+
+def confirm(title: str, words: str, label: str, action: Callable[[], object]) -> None:
+    """Asks before something is lost."""
+
+    @st.dialog(title)
+    def dialog() -> None:
+        text(words)
+        with st.container(horizontal=True):
+            if st.button(label, type="primary"):
+                _close_after(action)
+            if st.button("Cancel"):
+                st.rerun()
+
+    dialog()
+
+
+def _close_after(action: Callable[[], object]) -> None:
+    session.current()  # Ends here after signing out.
+    with guarded():
+        action()
+        st.rerun()
+
+
+def show_messages(visit: Visit) -> None:
+    """The tray at the foot of the window. What an action said stays there until the next, or until it is closed."""
+    visit.tray = st.container(key="tray", gap="xsmall")
+    for number, message in enumerate(visit.messages):
+        with in_tray(visit, f"message-{number}"):
+            notice(message.words, message.tone)
+            if message.offer:
+                label, action = message.offer
+                st.button(label, f"offer-{id(message)}", on_click=act(action), size="small")
+            st.button(
+                "Close", f"close-{number}", on_click=partial(visit.dismiss, message), type="tertiary", size="small"
+            )
+
+
+def in_tray(visit: Visit, key: str) -> DeltaGenerator:
+    assert visit.tray
+    return visit.tray.container(horizontal=True, vertical_alignment="center", key=f"tray-{key}")
+
+
+def tabs(parts: dict[str, Callable[[], None]]) -> None:
+    """Only the open tab is drawn. It is in the URL, so it survives a reload."""
+    visit = session.current()
+    key = f"{visit.page.lower()}-tab"
+    for tab, part in zip(
+        st.tabs(list(parts), key=key, on_change=visit.look_afresh, bind="query-params"), parts.values(), strict=True
+    ):
+        if tab.open:
+            with tab, guarded():
+                part()
 
 
 def link(page: str, label: str) -> None:
@@ -217,11 +284,13 @@ def download(label: str, key: str, name: str, make: Callable[[Callable[[float], 
         content = make(lambda share: bar.progress(share, "Making the file", width=200))
         with st.container(key="km-made"):
             st.download_button("Save", content, name, key=f"{key}-made", on_click="ignore")
-            st.html(f"<script>{_PRESS} // {secrets.token_hex(4)}</script>", unsafe_allow_javascript=True)
+            script(f"{_PRESS} // {secrets.token_hex(4)}")
 
 
 def page_of(count: int, size: int, key: str) -> slice:
-    """Lets the user turn pages through a long list."""
-    pages = -(-count // size)
-    page = st.pagination(pages, key=f"{key}-{pages}") if pages > 1 else 1
+    """Lets the user turn pages through a long list. They keep their place while it grows or shrinks."""
+    places, pages = session.current().list_pages, -(-count // size)
+    page = max(min(places.get(key, 1), pages), 1)
+    if pages > 1:
+        page = places[key] = st.pagination(pages, default=page, key=f"page-{key}-{pages}")
     return slice((page - 1) * size, page * size)

@@ -1,23 +1,37 @@
 """The Results page."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from engine.entities.exports import cells, cluster_table, looked_up, match_table, pair_table, unmatched
+from engine.entities.exports import cells, cluster_table, looked_up, match_table, unmatched
 from engine.entities.outcome import Outcome
 from engine.rules.document import Linkage
 from engine.rules.drift import shifts
 from store import versions
 from store.versions import Version
-from ui.screens.pair_view import pair_list, show_why
-from ui.screens.parts import act, choose, first, notice, on_value, prepared_page, showing, table_download
-from ui.screens.rules import why
+from ui.screens import review
+from ui.screens.pair_view import pair_grid, pair_list, report, show_why, ticked
+from ui.screens.parts import (
+    act,
+    choose,
+    download,
+    first,
+    notice,
+    on_value,
+    prepared_page,
+    revealed,
+    showing,
+    table_download,
+    tabs,
+    text,
+)
+from ui.screens.rules import standing, why
 from ui.screens.rules.approve import rule_downloads
 from ui.screens.session import Visit
 from ui.workflow.data.uploads import SIDES
 from ui.workflow.results import exports, tables
+from ui.workflow.results.bundle import bundle
 from ui.workflow.rules import drafts
 from ui.workflow.workspace import Workspace
 
@@ -32,11 +46,16 @@ _LINKAGES: dict[Linkage, str] = {
 
 def show() -> None:
     visit, workspace = prepared_page("Results")
-    version, with_labels = _choose_rules(visit, workspace)
-    outcome = tables.outcome(workspace, version.rule_set, with_labels)
+    version = _choose_rules(visit, workspace)
+    outcome = tables.outcome(workspace, version.rule_set, visit.with_labels)
     with st.container():
+        standing.show_outdated(visit, version)
         for shift in shifts(workspace.decisions(version.rule_set)):
             notice(shift, "warning")
+        if not visit.with_labels:
+            notice("This page and its downloads now leave people's labels out, so you cannot add any here.")
+        elif unused := tables.unused_labels(workspace):
+            notice(f"{unused} See “Review labels” on the Label page.", "warning")
     with st.container(horizontal=True, key="totals"):
         st.metric("Matches", f"{len(outcome.matches.pairs):,}")
         st.metric("Waiting for review", f"{len(outcome.review.pairs):,}")
@@ -45,26 +64,25 @@ def show() -> None:
     with st.container():
         if overruled := tables.overruled(outcome):
             st.caption(overruled)
-    parts: dict[str, Callable[[], None]] = {
-        "Matches": lambda: _matches(workspace, outcome),
-        "Review": lambda: _review(workspace, outcome),
-        "Unmatched": lambda: _unmatched(workspace, outcome),
-        "Clusters": lambda: _clusters(visit, workspace, outcome),
-        "Why?": lambda: why.show(workspace, version.rule_set),
-        "Download": lambda: _downloads(workspace, version, outcome),
-    }
-    for tab, part in zip(st.tabs(list(parts), key="results-tab", on_change="rerun"), parts.values(), strict=True):
-        if tab.open:
-            with tab:
-                part()
+    tabs(
+        {
+            "Matches": lambda: _matches(workspace, outcome),
+            "Review": lambda: review.show_review(visit, workspace, outcome),
+            "Second look": lambda: review.show_second_look(visit, workspace, outcome),
+            "Unmatched": lambda: _unmatched(workspace, outcome),
+            "Clusters": lambda: _clusters(visit, workspace, outcome),
+            "Why?": lambda: why.show(workspace, version.rule_set),
+            "Download": lambda: _downloads(workspace, version, outcome, visit.with_labels),
+        }
+    )
 
 
 def _sides(workspace: Workspace) -> list[str]:
     return ["Left records", "Right records"] if workspace.records.linking else ["Records"]
 
 
-def _choose_rules(visit: Visit, workspace: Workspace) -> tuple[Version, bool]:
-    head = visit.desk.open()
+def _choose_rules(visit: Visit, workspace: Workspace) -> Version:
+    head, desk = standing.shown_version(visit), visit.desk
     offered = {
         v.id: v for v in (head, versions.latest(workspace.project, "approved")) if v and workspace.suits(v.rule_set)
     }
@@ -79,12 +97,13 @@ def _choose_rules(visit: Visit, workspace: Workspace) -> tuple[Version, bool]:
                 "Partners per record",
                 _LINKAGES,
                 key=key,
-                on_change=on_value(key, lambda linkage: drafts.edit(visit.desk, head.rule_set.edited(linkage=linkage))),
+                on_change=on_value(key, lambda linkage: drafts.edit(desk, head.rule_set.edited(linkage=linkage))),
                 disabled=version.id != head.id or not visit.user.is_expert,
                 help="The most similar partner wins. This is part of the rule set, so a change starts a draft.",
                 width=330,
             )
-        return version, st.toggle("People's labels overrule the rules", value=True)
+        visit.with_labels = st.toggle("People's labels overrule the rules", value=True)
+    return version
 
 
 def _matches(workspace: Workspace, outcome: Outcome) -> None:
@@ -98,39 +117,24 @@ def _matches(workspace: Workspace, outcome: Outcome) -> None:
     found = tables.searched(workspace.records, outcome.matches, query, rule or None)
     pairs = found.pairs[:MOST_ROWS]
     st.caption(f"Showing {len(pairs):,} of {len(found.pairs):,}. Tick a row to see why it matched.")
-    table = pair_table(workspace.records, pairs, rule=found.rule.head(MOST_ROWS))
-    chosen = st.dataframe(table, hide_index=True, on_select="rerun", selection_mode="single-row", placeholder="")
-    pair_list(workspace, pairs[chosen.selection.rows], "match", lambda pair: show_why(workspace, rule_set, pair))
-
-
-def _review(workspace: Workspace, outcome: Outcome) -> None:
-    if not len(outcome.review.pairs):
-        notice(
-            "Nothing is waiting. To look at a doubtful rule's pairs here, open it on the Rules page "
-            "and set its verdict to review."
-        )
-    rule_set = outcome.decisions.rule_set
-    pair_list(workspace, outcome.review.pairs, "review", lambda pair: show_why(workspace, rule_set, pair))
+    pair_grid(workspace, pairs, "match", partial(show_why, workspace, rule_set), Rule=found.rule.head(MOST_ROWS))
 
 
 def _unmatched(workspace: Workspace, outcome: Outcome) -> None:
     query = st.text_input("Search", placeholder="An id, or words of the record", icon=":material/search:")
-    found = tables.search(workspace.records, query)
+    found, rule_set = tables.search(workspace.records, query), outcome.decisions.rule_set
     for side, name in enumerate(_sides(workspace)):
         alone = unmatched(outcome, side)
         alone = alone[found[alone]]
         st.caption(
             f"{name}: showing {min(len(alone), MOST_ROWS):,} of {len(alone):,}. Tick one to see what came closest."
         )
-        table = cells(workspace.records, side, alone[:MOST_ROWS])
-        chosen = st.dataframe(table, hide_index=True, on_select="rerun", selection_mode="single-row", placeholder="")
-        for row in chosen.selection.rows:
-            closest = tables.closest(outcome, int(alone[row]))
-            pair_list(
-                workspace, closest, f"closest-{side}", partial(show_why, workspace, outcome.decisions.rule_set), 1
-            )
-            if not len(closest):
-                notice("No other record is alike enough to compare it with.")
+        for row in ticked(cells(workspace.records, side, alone[:MOST_ROWS])):
+            closest, note = tables.closest(outcome, int(alone[row])), partial(show_why, workspace, rule_set)
+            with revealed(f"closest-{side}", alone[row]):
+                pair_list(workspace, closest, f"closest-{alone[row]}", note, 1)
+                if not len(closest):
+                    notice("No other record is alike enough to compare it with.")
 
 
 def _clusters(visit: Visit, workspace: Workspace, outcome: Outcome) -> None:
@@ -149,12 +153,21 @@ def _clusters(visit: Visit, workspace: Workspace, outcome: Outcome) -> None:
     members = tables.members(outcome, cluster)
     st.dataframe(tables.member_table(outcome, cluster), hide_index=True, placeholder="")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        leaving = st.multiselect("Records that do not belong", members, format_func=members.__getitem__)
-        split = act(tables.split_cluster, workspace, visit.user, outcome, leaving)
-        st.button("Split them off", on_click=split, disabled=not leaving, help="This labels their links “no match”.")
+        leaving = st.multiselect(
+            "Records that do not belong", members, format_func=members.__getitem__, placeholder="Pick one or more"
+        )
+        st.button(
+            "Split them off",
+            f"split-off-{cluster}-{len(members)}",
+            on_click=act(
+                lambda: report(visit, workspace, tables.split_cluster(workspace, visit.user, outcome, leaving))
+            ),
+            disabled=not leaving or not visit.with_labels,
+            help="This labels their links “no match”.",
+        )
 
 
-def _downloads(workspace: Workspace, version: Version, outcome: Outcome) -> None:
+def _downloads(workspace: Workspace, version: Version, outcome: Outcome, with_labels: bool) -> None:
     project, records = workspace.project, workspace.records
     table_download("Matches, one row a pair", project, "matches", lambda: match_table(records, outcome.matches))
     if records.linking:
@@ -170,8 +183,17 @@ def _downloads(workspace: Workspace, version: Version, outcome: Outcome) -> None
     )
     with st.container(horizontal=True):
         rule_downloads(project, version)
-        name = exports.file_name(project, f"report-{version.id}.html")
-        report = partial(exports.report, workspace, version)
-        st.download_button(
-            "Download the report", report, name, "text/html", icon=":material/description:", on_click="ignore"
+        download(
+            "Download the report",
+            "download-report",
+            exports.file_name(project, f"report-{version.id}.html"),
+            lambda progress: exports.report(workspace, version, with_labels).encode(),
         )
+    st.header("For an engineer")
+    job = bundle(workspace, version.rule_set, with_labels)
+    text(
+        f"One file with the rules, the tables{' and all labels' * with_labels}. In its folder, this command gives "
+        f"exactly the matches and clusters of this page. {job.note}"
+    )
+    st.code(job.command, language=None, wrap_lines=True)
+    download("Download everything", "download-job", exports.file_name(project, f"job-{version.id}.zip"), job.content)

@@ -3,23 +3,36 @@
 import getpass
 import json
 import re
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NoReturn
+from urllib.parse import quote, unquote
 
 import streamlit as st
 from markupsafe import Markup
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
 from engine.errors import KatmatchError
 from store.home import open_project
 from store.project import Project
+from store.versions import Version
 from ui.sign_in import LOOPBACK_NAMES, TROUBLE, UNREACHABLE, allow_list, is_signed_in
 from ui.workflow.data.uploads import Side, Upload
 from ui.workflow.rules.drafts import Desk
 from ui.workflow.users import User
 
 Tone = Literal["info", "good", "warning", "error"]
+NAME_COOKIE = "katmatch-name"
+
+
+@dataclass(frozen=True, eq=False)
+class Message:
+    words: str
+    tone: Tone
+    offer: tuple[str, Callable[[], object]] | None = None
+    """A button beside it, such as Undo."""
 
 
 @dataclass
@@ -27,11 +40,23 @@ class Visit:
     user: User
     project_key: str | None
     signed_in: bool = False
+    renamed: bool = False
     pages: dict[str, StreamlitPage] = field(default_factory=dict)
-    notices: list[tuple[str, Tone]] = field(default_factory=list)
+    page: str = ""
+    destination: str | None = None
+    """The page to which the last action leads."""
+    messages: list[Message] = field(default_factory=list)
     """What the last action has to say."""
-    unread: dict[Side, Upload] = field(default_factory=dict)
-    """Uploads that wait for a choice before they can be read."""
+    tray: DeltaGenerator | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    """Held by the action that is running."""
+    with_labels: bool = True
+    """Whether labels overrule the rules. Only the Results page can switch that off."""
+    unread: dict[Side, tuple[Upload, KatmatchError]] = field(default_factory=dict)
+    """Uploads that were refused, or wait for a choice before they can be read."""
+    column_rows: tuple[str, list[list[list[str]]]] | None = None
+    """The rows of the column editor, half-filled ones too, with the key of the setup that they gave."""
+    list_pages: dict[str, int] = field(default_factory=dict)
     lit_rule: str | None = None
     uploads: int = 0
     """Counts the files taken, so that their upload boxes come back empty."""
@@ -47,23 +72,59 @@ class Visit:
             self._desk = Desk(self.project, self.user)
         return self._desk
 
+    def say(self, words: str, tone: Tone = "info", offer: tuple[str, Callable[[], object]] | None = None) -> None:
+        self.messages.append(Message(words, tone, offer))
+
+    def dismiss(self, message: Message) -> None:
+        self.messages = [one for one in self.messages if one is not message]
+
+    def look_afresh(self) -> None:
+        """A new page or tab starts with the latest rules and no old message."""
+        self._desk, self.messages = None, []
+
+    def follow(self, version: Version) -> None:
+        """A new desk, so that what was pressed on the old version is still refused."""
+        self._desk = Desk(self.project, self.user, version.id)
+
+    def arrive(self, page: str) -> None:
+        if page != self.page:
+            self.page, self.with_labels = page, True
+            self.look_afresh()
+
     def enter(self, project: Project) -> None:
-        self.project_key, self.unread, self.lit_rule = project.key, {}, None
-        st.switch_page(self.pages["Data"])
+        self.project_key, self.unread, self.list_pages, self.lit_rule = project.key, {}, {}, None
+        self.destination = "Data"
+
+    def rename(self, name: str) -> None:
+        if not name.strip():
+            raise KatmatchError("Type your name first.")
+        self.user, self.renamed = replace(self.user, name=" ".join(name.split())), True
 
 
 def begin() -> Visit:
     """Starts every run. On a shared server, the run ends here for anyone who is not on its list."""
     verified = _verified_user()
     if "visit" not in st.session_state or (verified and verified != current().user):
-        user = verified or User(st.query_params.get("name", "").strip() or getpass.getuser())
+        name = st.query_params.get("name", "").strip() or unquote(st.context.cookies.get(NAME_COOKIE, "")).strip()
+        user = verified or User(name or getpass.getuser())
         st.session_state.visit = Visit(user, st.query_params.get("project"), signed_in=bool(verified))
     visit = current()
-    wanted = {} if verified else {"name": visit.user.name}
-    wanted |= {"project": visit.project_key} if visit.project_key else {}
-    if st.query_params.to_dict() != wanted:
-        st.query_params.from_dict(wanted)
+    for key, value in (
+        ("name", None if verified else visit.user.name),
+        ("project", visit.project_key),
+        (TROUBLE, None),
+    ):
+        if value is None:
+            st.query_params.pop(key, None)
+        elif st.query_params.get(key) != value:
+            st.query_params[key] = value
     return visit
+
+
+def remembering(visit: Visit) -> str:
+    """The script by which the browser keeps a name that was typed, for the next time."""
+    cookie = f"{NAME_COOKIE}={quote(visit.user.name, safe='')}; path=/; max-age=31536000; samesite=lax"
+    return f"document.cookie = '{cookie}';" * visit.renamed
 
 
 def current() -> Visit:

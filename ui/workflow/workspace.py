@@ -46,7 +46,7 @@ class Workspace:
     @once
     def digest(self) -> str:
         """Identifies these records and their candidates."""
-        uploads = [upload.file for upload in (self.setup.left, self.setup.right) if upload]
+        uploads = [upload.file for upload in self.setup.uploads]
         parts = (repr(uploads).encode(), self.records.rows.tobytes(), self.candidates.keys.tobytes())
         return hashlib.sha256(b"".join(parts)).hexdigest()
 

@@ -1,12 +1,10 @@
 """The Compare page."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from store import jobs
 from ui.screens.compare import figures, review, training
-from ui.screens.parts import first, guarded, job_progress, notice, prepared_page
+from ui.screens.parts import first, job_progress, notice, prepared_page, tabs
 from ui.workflow.compare.choices import JOB
 from ui.workflow.compare.second_opinion import second_opinion
 
@@ -28,12 +26,10 @@ def show() -> None:
         training.show(workspace, busy)
         return
     figures.show_basis(opinion, busy)
-    parts: dict[str, Callable[[], None]] = {
-        "How they compare": lambda: figures.show(opinion),
-        "Disagreements": lambda: review.show(opinion),
-        "Train again": lambda: training.show(workspace, busy),
-    }
-    for tab, part in zip(st.tabs(list(parts), key="compare-tab", on_change="rerun"), parts.values(), strict=True):
-        if tab.open:
-            with tab, guarded():
-                part()
+    tabs(
+        {
+            "How they compare": lambda: figures.show(opinion),
+            "Disagreements": lambda: review.show(opinion),
+            "Train again": lambda: training.show(workspace, busy),
+        }
+    )

@@ -11,7 +11,7 @@ from engine.rules import edits, wording
 from engine.rules.document import RuleSet
 from engine.rules.tree import Path, Question
 from ui.screens.compare.review import say
-from ui.screens.parts import act, text
+from ui.screens.parts import text
 from ui.workflow.compare.second_opinion import second_opinion
 from ui.workflow.rules.effects import Flips
 from ui.workflow.workspace import Workspace
@@ -43,5 +43,5 @@ def suggestion(bench: "Bench", path: Path, question: Question) -> None:
             text("KAER would keep this threshold.", quiet=True)
             return
         text(f"KAER would put this threshold at {wording.amount(question.measure, threshold)}.", quiet=True)
-        move = act(bench.edit, edits.set_question, path, replace(question, threshold=threshold))
-        st.button("Move it there", f"kaer-threshold-{path}", on_click=move, disabled=bench.locked, size="small")
+        move = bench.edit, edits.set_question, path, replace(question, threshold=threshold)
+        bench.button("Move it there", f"kaer-threshold-{path}", *move, size="small")

@@ -1,15 +1,18 @@
 """The Rules page."""
 
+from functools import partial
+
 import streamlit as st
 
 from engine.errors import KatmatchError
 from engine.rules.drift import shifts
 from store.versions import Version
-from ui.screens.parts import act, first, guarded, notice, prepared_page
-from ui.screens.rules import approve, check, history, learn_again, overview, own_rules, why
+from ui.screens.parts import act, first, notice, prepared_page, tabs
+from ui.screens.rules import approve, check, history, learn_again, overview, own_rules, standing, why
 from ui.screens.rules.bench import Bench
 from ui.screens.session import Visit
 from ui.workflow.label.book import label_book
+from ui.workflow.results import tables
 from ui.workflow.results.exports import percent
 from ui.workflow.rules import checks, drafts
 from ui.workflow.workspace import Workspace
@@ -27,23 +30,22 @@ TABS = {
 
 def show() -> None:
     visit, workspace = prepared_page("Rules")
-    version = visit.desk.open()
+    version = standing.shown_version(visit)
     if version is None:
         _no_rules(visit, workspace)
-    elif not workspace.suits(version.rule_set):
+        return
+    with st.container():
+        standing.show_outdated(visit, version)
+    if not workspace.suits(version.rule_set):
         _other_columns(visit, workspace, version)
-    else:
-        bench = Bench(visit, workspace, version)
-        _summary(bench)
-        with st.container():
-            for shift in shifts(bench.decisions):
-                notice(shift, "warning")
-            learn_again.show_proposal(bench)
-        tabs = st.tabs(list(TABS), key="rules-tab", on_change="rerun")
-        for tab, part in zip(tabs, TABS.values(), strict=True):
-            if tab.open:
-                with tab, guarded():
-                    part(bench)
+        return
+    bench = Bench(visit, workspace, visit.desk, version)
+    _summary(bench)
+    with st.container():
+        for shift in shifts(bench.decisions):
+            notice(shift, "warning")
+        learn_again.show_proposal(bench)
+    tabs({title: partial(part, bench) for title, part in TABS.items()})
 
 
 def _no_rules(visit: Visit, workspace: Workspace) -> None:
@@ -60,9 +62,14 @@ def _no_rules(visit: Visit, workspace: Workspace) -> None:
 def _other_columns(visit: Visit, workspace: Workspace, version: Version) -> None:
     notice("These rules were made for other columns than those now paired on the Data page.", "warning")
     with st.container(horizontal=True):
+        if moved := drafts.on_renamed_columns(workspace, version.rule_set):
+            use = act(drafts.edit, visit.desk, moved)
+            st.button(
+                "Use these rules on the new columns", type="primary", on_click=use, disabled=not visit.user.is_expert
+            )
         st.button("Pair the columns as the rules do", on_click=act(drafts.use_pairing, visit.desk, version.rule_set))
         st.button("Learn new rules for these columns", on_click=act(drafts.learn, visit.desk, workspace))
-    st.caption("Either way, the present rules and their approvals stay in the history.")
+    st.caption("Whichever you choose, the present rules and their approvals stay in the history.")
 
 
 def _summary(bench: Bench) -> None:
@@ -71,7 +78,11 @@ def _summary(bench: Bench) -> None:
     training = checks.agreement(workspace, bench.rule_set, bench.labels)
     with st.container(horizontal=True, vertical_alignment="center", key="summary"):
         st.metric(f"Version {version.id}", version.rule_set.status.capitalize())
-        st.metric("Matches", f"{bench.decisions.where('match').sum():,}", help="Candidate pairs that the rules match.")
+        st.metric(
+            "Matches",
+            f"{len(tables.outcome(workspace, bench.rule_set).matches.pairs):,}",
+            help="The pairs that you would download now: after people's labels and the limit on partners.",
+        )
         st.metric(
             "Right (precision)",
             percent(figures.precision if figures else None),
@@ -85,11 +96,11 @@ def _summary(bench: Bench) -> None:
         st.metric(
             "Agrees with labels",
             f"{len(training.labels) - len(training.contradicted)} of {len(training.labels)}",
-            help="Training labels are the hard cases, and the tree has seen them. This is no measure of quality.",
+            help="Labelled pairs are the hard cases, and the tree has seen most. This is no measure of quality.",
         )
-        for label, id in zip(("Undo", "Redo"), drafts.neighbours(workspace.project, version), strict=True):
-            move = act(drafts.go_to, bench.desk, id)
-            st.button(label, icon=f":material/{label.lower()}:", on_click=move, disabled=id is None or bench.locked)
+        for label, id in zip(("Undo", "Redo"), drafts.neighbours(bench.desk), strict=True):
+            icon = f":material/{label.lower()}:"
+            bench.button(label, label.lower(), drafts.go_to, bench.desk, id, icon=icon, disabled=id is None)
     if version.rule_set.status == "approved":
         st.caption("Next: download the matches and the rule set, on the Results page.")
     elif figures:

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import streamlit as st
+
 from engine.data.labels import Labels
+from engine.errors import KatmatchError
 from engine.rules.document import RuleSet
 from engine.rules.evaluator import Decisions
 from store.versions import Version
+from ui.screens.parts import act
 from ui.screens.session import Visit
 from ui.workflow.label.book import label_book
 from ui.workflow.rules import drafts
@@ -19,15 +23,12 @@ from ui.workflow.workspace import Workspace
 class Bench:
     visit: Visit
     workspace: Workspace
+    desk: drafts.Desk
     version: Version
 
     @property
     def rule_set(self) -> RuleSet:
         return self.version.rule_set
-
-    @cached_property
-    def desk(self) -> drafts.Desk:
-        return self.visit.desk
 
     @property
     def decisions(self) -> Decisions:
@@ -42,5 +43,13 @@ class Bench:
         return not self.visit.user.is_expert
 
     def edit(self, change: Callable[..., RuleSet], *arguments: Any) -> None:
-        """Saves what one of `engine.rules.editing`'s functions makes of the rules on the screen."""
-        drafts.edit(self.desk, change(self.rule_set, *arguments))
+        """Saves what one of `engine.rules.edits` makes of the rules, on top of an own edit that is not drawn yet."""
+        rule_set = self.desk.version.rule_set
+        if rule_set.paths != self.rule_set.paths:
+            raise KatmatchError("Your last change was not on the screen yet, so this one was not saved. Make it again.")
+        drafts.edit(self.desk, change(rule_set, *arguments))
+
+    def button(self, label: str, key: str, action: Callable[..., object], *arguments: Any, **look: Any) -> None:
+        """An expert's button. It belongs to this version, so a late press cannot reach the next."""
+        look["disabled"] = self.locked or look.get("disabled", False)
+        st.button(label, f"{key}-of-{self.version.id}", on_click=act(action, *arguments), **look)

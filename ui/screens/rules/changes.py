@@ -49,10 +49,14 @@ def show(bench: Bench, old: RuleSet, new: RuleSet, place: str) -> None:
         text(f"Found (recall): {percent(was.recall)} → {percent(now.recall)}")
     if flips.others:
         st.caption(f"{flips.others:,} more went between no match and review.")
+    if flips.held:
+        st.caption(
+            f"For {flips.held:,} more, the rules changed their mind, but a label or the limit on partners decides."
+        )
     note = on_rules.view_of_flips(workspace, new, flips)
     if filled := [name for name, pairs in lists.items() if len(pairs)]:
         key = f"list-{place}-{len(filled)}-{filled[0]}"
         shown = st.segmented_control(
             "Show", filled, default=filled[0], required=True, key=key, label_visibility="collapsed"
         )
-        pair_list(workspace, lists[shown], f"flip-{place}", note)
+        pair_list(workspace, lists[shown], f"flip-{place}-{list(lists).index(shown)}", note)

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from engine.evaluation.check_sample import WANTED_WIDTH, more_checks
+from ui.screens import label_batches
 from ui.screens.pair_view import ask
-from ui.screens.parts import act, notice, text, upload_box
+from ui.screens.parts import act, notice, text
 from ui.screens.rules.bench import Bench
 from ui.workflow.label import answers
 from ui.workflow.label.book import label_book
@@ -31,6 +32,7 @@ def show(bench: Bench) -> None:
                 count = st.number_input("Pairs to check", 10, 2000, 100, 10, width=170)
                 st.button(
                     "Draw the pairs",
+                    f"draw-{len(answers.check_pairs(workspace))}",
                     type="secondary" if len(answers.check_pairs(workspace)) else "primary",
                     on_click=act(checks.draw_more, workspace, user, bench.version, count),
                 )
@@ -67,9 +69,6 @@ def _figures(bench: Bench) -> None:
 
 
 def _test_set(bench: Bench) -> None:
-    def take(name: str, content: bytes) -> None:
-        answers.import_labels(workspace, bench.visit.user, name, content, "test")
-
     workspace = bench.workspace
     test = checks.agreement(workspace, bench.rule_set, label_book(workspace).agreed("test"))
     with st.expander("Test set from a file", expanded=bool(len(test.labels))):
@@ -78,7 +77,6 @@ def _test_set(bench: Bench) -> None:
                 f"On the {len(test.labels):,} pairs of the test set, {percent(test.precision)} of the matches are "
                 f"right, and {percent(test.recall)} of the true matches are found."
             )
-            st.button("Withdraw my last test file", on_click=act(answers.undo, workspace, bench.visit.user, "test"))
-        upload_box(
-            "Pairs labelled elsewhere (`left_id`, `right_id`, `label`). Nothing is learned from them.", "test-set", take
-        )
+        st.caption("Pairs that were labelled elsewhere. Nothing is learned from them.")
+        label_batches.import_box(bench.visit, workspace, "test-set", "test")
+        st.caption("To take a file back, undo it on the Label page, under “Import and export”.")

@@ -5,7 +5,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from store import versions
-from ui.screens.parts import act, choose, on_value
+from ui.screens.parts import choose, on_value
 from ui.screens.rules import changes
 from ui.screens.rules.approve import rule_downloads
 from ui.screens.rules.bench import Bench
@@ -16,7 +16,7 @@ from ui.workflow.rules import drafts
 def show(bench: Bench) -> None:
     project = bench.workspace.project
     history = {version.id: version for version in versions.history(project)}
-    rows = [(one.id, one.kind, one.author, f"{one.at:%Y-%m-%d %H:%M}", one.note) for one in history.values()]
+    rows = [(id, what, by, f"{at:%Y-%m-%d %H:%M}", note) for id, what, by, at, note in drafts.chronicle(project)]
     st.dataframe(pl.DataFrame(rows, ["Version", "What", "By", "When (UTC)", "Note"], orient="row"), hide_index=True)
 
     st.header("Compare two versions")
@@ -25,7 +25,7 @@ def show(bench: Bench) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         old = history[choose("From", names, index=ids.index(now.parent or now.id))]
         new = history[choose("To", names, index=ids.index(now.id))]
-        st.button(f"Restore version {old.id}", on_click=act(drafts.restore, bench.desk, old), disabled=bench.locked)
+        bench.button(f"Restore version {old.id}", f"restore-{old.id}", drafts.restore, bench.desk, old)
         rule_downloads(project, old)
     changes.show(bench, old.rule_set, new.rule_set, "history")
 
@@ -37,7 +37,7 @@ def import_box(visit: Visit) -> None:
     def take(files: list[UploadedFile]) -> None:
         visit.uploads += 1
         drafts.import_rules(visit.desk, {file.name: file.getvalue() for file in files})
-        visit.notices.append(("The rule set was imported as a draft.", "good"))
+        visit.say("The rule set was imported as a draft.", "good")
 
     key = f"import-rules-{visit.uploads}"
     st.file_uploader(

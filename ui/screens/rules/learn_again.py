@@ -1,11 +1,13 @@
 """Inducing the tree again with other settings, and comparing the result with the rules as they stand."""
 
+from functools import partial
+
 import streamlit as st
 
 from engine.learning.learner import LearnOptions
 from engine.rules.diagram import draw
 from engine.rules.document import Method
-from ui.screens.parts import act, choose, notice
+from ui.screens.parts import act, choose, notice, revealed
 from ui.screens.rules import changes
 from ui.screens.rules.bench import Bench
 from ui.workflow.rules import drafts
@@ -28,7 +30,7 @@ def show(bench: Bench) -> None:
             "Aim for", aims, disabled=method != "guided", help="An estimate; the check sample has the last word."
         )
     names = [attribute.name for attribute in bench.rule_set.attributes]
-    chosen = st.multiselect("Use only these attributes", names, placeholder="All, and the whole record")
+    chosen = st.multiselect("Use only these columns", names, placeholder="All, and the whole record")
     options = LearnOptions(
         method,
         depth or None,
@@ -44,18 +46,14 @@ def show_proposal(bench: Bench) -> None:
     proposed = drafts.proposal(bench.workspace.project)
     if proposed is None or not bench.workspace.suits(proposed.rule_set):
         return
-    with st.container(border=True, key="proposal"):
+    with revealed("proposal", proposed.id, border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            notice(f"A new draft is waiting. {proposed.note} It keeps your always and never rules.")
-            st.button(
-                "Use the new draft",
-                type="primary",
-                on_click=act(drafts.settle_proposal, bench.desk, True),
-                disabled=bench.locked,
+            notice(
+                f"A new draft by {proposed.author} is waiting. {proposed.note} It keeps your always and never rules."
             )
-            st.button(
-                "Keep the present rules", on_click=act(drafts.settle_proposal, bench.desk, False), disabled=bench.locked
-            )
+            settle = partial(drafts.settle_proposal, bench.desk, proposed)
+            bench.button("Use the new draft", f"adopt-{proposed.id}", settle, True, type="primary")
+            bench.button("Keep the present rules", f"decline-{proposed.id}", settle, False)
         merged = drafts.merged(bench.rule_set, proposed.rule_set)
         tree, difference = st.columns(2)
         tree.graphviz_chart(draw(merged, bench.workspace.decisions(merged).counts), alt="The new draft as a tree")

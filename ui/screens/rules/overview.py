@@ -9,7 +9,7 @@ from engine.rules.document import Rule
 from engine.rules.glossary import glossary
 from engine.rules.tree import Node, walk
 from ui.screens.pair_view import badge, pair_list, show_why
-from ui.screens.parts import act, choose, html, on_value, scroll_to, showing, text
+from ui.screens.parts import act, choose, html, on_value, revealed, showing, text
 from ui.screens.rules import changes, thresholds, weights
 from ui.screens.rules.bench import Bench
 from ui.workflow.results.exports import checked
@@ -91,9 +91,8 @@ def show_rule(rule: Rule, note: str) -> None:
 
 def _opened(bench: Bench, rule: Rule) -> None:
     workspace, rule_set = bench.workspace, bench.rule_set
-    with st.container(border=True, key="opened"):
+    with revealed("rule", rule.id, border=True):
         st.header(f"Rule {rule.id}")
-        scroll_to("opened", rule.id)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             key = showing(f"verdict-{rule.id}", rule.verdict)
             changed = on_value(key, lambda verdict: bench.edit(edits.set_verdict, rule.id, verdict))
@@ -105,7 +104,11 @@ def _opened(bench: Bench, rule: Rule) -> None:
             with column:
                 st.subheader(f"{title} pairs")
                 pair_list(
-                    workspace, bench.decisions.pairs[found], title, lambda pair: show_why(workspace, rule_set, pair), 2
+                    workspace,
+                    bench.decisions.pairs[found],
+                    f"{title}-{rule.id}",
+                    lambda pair: show_why(workspace, rule_set, pair),
+                    2,
                 )
 
 
@@ -116,4 +119,4 @@ def _split(bench: Bench, rule: Rule) -> None:
     question = choose("Split it by a suggested question", suggestions, key=f"split-{rule.id}")
     yes = choose("If yes", wording.VERDICTS, index=0, width=130)
     no = choose("If no", wording.VERDICTS, index=1, width=130)
-    st.button("Split", on_click=act(bench.edit, edits.split, rule.id, question, yes, no), disabled=bench.locked)
+    bench.button("Split", "split", bench.edit, edits.split, rule.id, question, yes, no)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.rules import edits, wording
 from engine.rules.tree import Question, Step, Verdict
-from ui.screens.parts import act, choose, notice
+from ui.screens.parts import choose, notice
 from ui.screens.rules import changes
 from ui.screens.rules.bench import Bench
 from ui.screens.rules.overview import rule_notes, show_rule
@@ -17,20 +17,10 @@ def show(bench: Bench) -> None:
     st.markdown("Your own rules come first, in this order. The tree decides the pairs that they leave.")
     notes = rule_notes(bench)
     for place, rule in enumerate(bench.rule_set.expert_rules):
-        with st.container(border=True, horizontal=True, wrap=False):
+        with st.container(border=True, horizontal=True, key=f"own-rule-{rule.id}"):
             show_rule(rule, notes[rule.id])
-            st.button(
-                "Move up",
-                f"up-{rule.id}",
-                on_click=act(bench.edit, edits.move_up, rule.id),
-                disabled=bench.locked or not place,
-            )
-            st.button(
-                "Remove",
-                f"remove-{rule.id}",
-                on_click=act(bench.edit, edits.remove_rule, rule.id),
-                disabled=bench.locked,
-            )
+            bench.button("Move up", f"up-{rule.id}", bench.edit, edits.move_up, rule.id, disabled=not place)
+            bench.button("Remove", f"remove-{rule.id}", bench.edit, edits.remove_rule, rule.id)
 
     st.header("Add a rule")
     with st.container(horizontal=True):
@@ -38,12 +28,7 @@ def show(bench: Bench) -> None:
         count = choose("Conditions", {1: "1", 2: "2", 3: "3"}, width=120)
     steps = [_condition(bench, number) for number in range(1, count + 1)]
     notice(f"{wording.sentence(verdict, steps)} {effects.reach(bench.workspace, bench.rule_set, verdict, steps)}")
-    st.button(
-        "Add this rule",
-        type="primary",
-        on_click=act(bench.edit, edits.add_rule, verdict, steps),
-        disabled=bench.locked,
-    )
+    bench.button("Add this rule", "add-rule", bench.edit, edits.add_rule, verdict, steps, type="primary")
     st.header("What changed")
     changes.show_latest(bench)
 

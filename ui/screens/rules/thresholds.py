@@ -9,7 +9,7 @@ from markupsafe import Markup
 from engine.rules import edits, wording
 from engine.rules.tree import Path, Question, Step, Verdict
 from ui.screens.compare import on_rules
-from ui.screens.parts import act, choose, html, on_value, showing, text
+from ui.screens.parts import choose, html, on_value, showing, text
 from ui.screens.rules.bench import Bench
 from ui.workflow.rules import effects
 
@@ -98,4 +98,4 @@ def _change(bench: Bench, path: Path, steps: tuple[Step, ...], question: Questio
         ),
     )
     keep = choose("Or remove this question", _PRUNINGS, key=f"pruning-{path}")
-    st.button("Remove the question", f"prune-{path}", on_click=act(bench.edit, edits.prune, path, keep))
+    bench.button("Remove the question", f"prune-{path}", bench.edit, edits.prune, path, keep)

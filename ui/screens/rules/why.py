@@ -4,7 +4,7 @@ import streamlit as st
 
 from engine.data.pairs import Pairs
 from engine.rules.document import RuleSet
-from ui.screens.pair_view import label_buttons, show_pair, show_why
+from ui.screens.pair_view import label_buttons, show_fate, show_pair, show_way
 from ui.screens.parts import choose, notice
 from ui.workflow.results import tables
 from ui.workflow.workspace import Workspace
@@ -23,11 +23,7 @@ def show(workspace: Workspace, rule_set: RuleSet) -> None:
         notice("Choose two different records.")
         return
     pair = Pairs.of(chosen[:1], chosen[1:])
+    show_fate(workspace, rule_set, pair, with_clusters=True)
     show_pair(workspace, pair)
-    if workspace.decisions(rule_set).pairs.find(pair)[0] < 0:
-        notice(
-            "These two are not a candidate pair: each has closer neighbours, so the rules never see them. "
-            "Below is what the rules would say. A “match” label puts them in the results all the same."
-        )
-    show_why(workspace, rule_set, pair)
+    show_way(workspace, rule_set, pair)
     label_buttons(workspace, pair, "why")

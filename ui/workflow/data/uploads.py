@@ -15,17 +15,18 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from engine.data.attribute import Attribute
-from engine.data.headers import header_key
+from engine.data.headers import header_key, unique_names
 from engine.data.search_settings import CandidateSettings
 from engine.data.table import ReadOptions, Table
 from engine.errors import ChoiceNeeded, KatmatchError
 from engine.io.writing import write_atomically
 from engine.rules.migration import RELEASE_YEAR
 from engine.schema.attribute_values import attribute_values
-from engine.schema.column_pairing import make_attributes, pair_columns
+from engine.schema.column_pairing import make_attribute, pair_columns
 from engine.schema.tables import read_table
 from store.project import Project
 from store.sweeping import spare_files
+from ui.workflow.data.succession import inherited, renamed_columns, with_names
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
@@ -65,32 +66,39 @@ def keep_file(project: Project, name: str, content: bytes) -> Upload:
     return Upload(name, file, ReadOptions(year=date.today().year))
 
 
-def use_table(project: Project, side: Side, upload: Upload) -> None:
-    """Labels and approvals are kept. The pairing of columns is too, as long as the tables have its columns."""
+def use_table(project: Project, side: Side, upload: Upload) -> dict[str, str]:
+    """Labels, approvals and the pairing of columns are kept. Returns the compared columns that have new names."""
     before = stored_upload(project, side)
     try:
-        upload = _with_earlier_id(project, upload, before)
+        upload = _with_earlier_choices(project, upload, before) if before else upload
         if (damage := upload.read(project).damage) and not (before and before.file == upload.file):
             raise KatmatchError(damage)
     except KatmatchError as error:
         if not isinstance(error, ChoiceNeeded):
             discard(project, upload)
         raise
+    renamed = _follow_renames(project, side, before, upload) if before else {}
     _replace(project, side, upload)
+    return renamed
 
 
-def _with_earlier_id(project: Project, upload: Upload, before: Upload | None) -> Upload:
-    """A new file keeps the ids that were chosen for the one it replaces, if it has them."""
+def _with_earlier_choices(project: Project, upload: Upload, before: Upload) -> Upload:
+    path = project.subfolder("tables") / upload.file
+    options = inherited(upload.options, before.options, path, lambda options: _read(path, options, upload.name))
+    return replace(upload, options=options)
 
-    def chose(one: Upload) -> bool:
-        return bool(one.options.id_column or one.options.number_rows)
 
-    if before and chose(before) and not chose(upload):
-        same = with_id(upload, before.options.id_column)
-        with suppress(KatmatchError):
-            same.read(project)
-            return same
-    return upload
+def _follow_renames(project: Project, side: Side, before: Upload, upload: Upload) -> dict[str, str]:
+    if not (saved := project.setting("pairing")) or (side == "right" and not saved["linking"]):
+        return {}
+    try:
+        renamed = renamed_columns(before.read(project), upload.read(project))
+    except KatmatchError:  # The old file is lost or unreadable, which is a good reason to replace it.
+        return {}
+    sides = (side,) if saved["linking"] else SIDES
+    attributes = [with_names(Attribute(**one), sides, renamed) for one in saved["attributes"]]
+    project.save_settings(pairing=saved | {"attributes": [one.model_dump() for one in attributes]})
+    return {old: new for old, new in renamed.items() if any(new in getattr(one, side) for one in attributes)}
 
 
 def remove_right(project: Project) -> None:
@@ -137,17 +145,17 @@ class Setup:
     candidates: CandidateSettings | None
     """None takes the defaults."""
 
+    @property
+    def uploads(self) -> list[Upload]:
+        return [upload for upload in (self.left, self.right) if upload]
+
     def tables(self, project: Project) -> tuple[Table, ...]:
         return _tables(project, self.left, self.right)
 
     @property
     def key(self) -> str:
         """Identifies the records and their order. Stored models are filed under it, so its form must not change."""
-        uploads = [
-            [upload.file, {name: getattr(upload.options, name) for name in _CHOSEN}]
-            for upload in (self.left, self.right)
-            if upload
-        ]
+        uploads = [[one.file, {name: getattr(one.options, name) for name in _CHOSEN}] for one in self.uploads]
         parts = [
             uploads,
             [one.model_dump() for one in self.attributes],
@@ -165,12 +173,24 @@ def current_setup(project: Project) -> Setup | None:
     left, right = (stored_upload(project, side) for side in SIDES)
     if left is None:
         return None
-    saved = project.setting("pairing")
-    if saved and saved["linking"] == bool(right):
-        attributes = tuple(Attribute(**one) for one in saved["attributes"])
-        if _fits(project, left, right, attributes):
-            return Setup(left, right, attributes, saved["candidates"] and CandidateSettings(**saved["candidates"]))
+    saved, candidates = _saved_pairing(project, bool(right))
+    if attributes := tuple(one for one in saved if _fits(project, left, right, one)):
+        return Setup(left, right, attributes, candidates)
     return Setup(left, right, _suggested(project, left, right), None)
+
+
+def _saved_pairing(project: Project, linking: bool) -> tuple[list[Attribute], CandidateSettings | None]:
+    saved = project.setting("pairing")
+    if not saved or saved["linking"] != linking:
+        return [], None
+    candidates = saved["candidates"] and CandidateSettings(**saved["candidates"])
+    return [Attribute(**one) for one in saved["attributes"]], candidates
+
+
+def lapsed(project: Project, setup: Setup) -> list[str]:
+    """The attributes that were compared, and whose columns these tables lack."""
+    saved, _ = _saved_pairing(project, bool(setup.right))
+    return [one.name for one in saved if not _fits(project, setup.left, setup.right, one)]
 
 
 @lru_cache(maxsize=32)
@@ -181,10 +201,10 @@ def _suggested(project: Project, left: Upload, right: Upload | None) -> tuple[At
         return ()
 
 
-@lru_cache(maxsize=32)
-def _fits(project: Project, left: Upload, right: Upload | None, attributes: tuple[Attribute, ...]) -> bool:
+@lru_cache(maxsize=2048)
+def _fits(project: Project, left: Upload, right: Upload | None, attribute: Attribute) -> bool:
     try:
-        require_columns(project, left, right, attributes)
+        require_columns(project, left, right, [attribute])
     except KatmatchError:
         return False
     return True
@@ -212,9 +232,17 @@ def save_pairing(project: Project, setup: Setup) -> None:
     project.save_settings(pairing={"linking": bool(setup.right), "attributes": attributes, "candidates": candidates})
 
 
-def pair_by_hand(project: Project, setup: Setup, pairs: Sequence[tuple[Sequence[str], Sequence[str]]]) -> None:
-    """Each pair is the left table's columns and the right's. One with an empty side is left out."""
+def pair_by_hand(project: Project, setup: Setup, pairs: Sequence[tuple[Sequence[str], Sequence[str]]]) -> Setup:
+    """Each pair is the left table's columns and the right's. One with an empty side is left out.
+
+    An attribute whose columns stay keeps its name and type, so that rules made for it still suit.
+    """
     chosen = [(tuple(left), tuple(right)) for left, right in pairs if left and right]
     if not chosen:
         raise KatmatchError("Records need something to be compared on. Keep at least one pair of columns.")
-    save_pairing(project, replace(setup, attributes=make_attributes(setup.tables(project), chosen)))
+    known = {(one.left, one.right): one for one in setup.attributes}
+    attributes = [known.get(pair) or make_attribute(setup.tables(project), *pair) for pair in dict.fromkeys(chosen)]
+    names = unique_names(one.name for one in attributes)
+    named = tuple(one.model_copy(update={"name": name}) for one, name in zip(attributes, names, strict=True))
+    save_pairing(project, setup := replace(setup, attributes=named))
+    return setup

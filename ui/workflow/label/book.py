@@ -1,71 +1,42 @@
 """The stored labels as they stand for today's tables: which count, which conflict, and whose records changed."""
 
 import threading
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from engine.data.labels import Labels
-from engine.data.pairs import Pairs
-from engine.data.records import Records
-from store.labels import LabelEvent, Purpose, label_events, withdrawn_actions
-from ui.workflow.label.snapshots import ID_COLUMN, find_records
+from engine.data.answers import PURPOSES, AnswerBook, Labelled, Purpose, Whereabouts, whereabouts
+from engine.data.snapshots import ID_COLUMN
+from store.labels import LabelEvent, label_events, set_aside
 from ui.workflow.memo import remembered
 from ui.workflow.workspace import Workspace
 
 
+@dataclass(frozen=True)
+class Flag:
+    """The answers on a pair whose records have changed or gone. They are kept, and not used."""
+
+    events: list[LabelEvent]
+    found: Whereabouts
+
+
 @dataclass(frozen=True, eq=False)
-class LabelBook:
-    answers: dict[Purpose, dict[int, list[LabelEvent]]]
-    """By purpose and pair key, in the order first labelled: each author's latest answer."""
-    stale: list[LabelEvent]
-    """Labels whose records have changed or gone. They are kept, and not used."""
-    revision: tuple[int, int]
-
-    def asked(self, *purposes: Purpose) -> Pairs:
-        """The pairs that have any answer, unsure ones too."""
-        return Pairs.from_keys([key for purpose in purposes for key in self.answers[purpose]])
-
-    def agreed(self, purpose: Purpose) -> Labels:
-        """The pairs on which all sure answers agree."""
-        return _labels({key: _sure(events) for key, events in self.answers[purpose].items() if len(_sure(events)) == 1})
+class LabelBook(AnswerBook[LabelEvent]):
+    flags: list[Flag]
+    dismissed: int
+    """How many further flags nobody wants to see."""
+    revision: Hashable
 
     @property
-    def training(self) -> Labels:
-        """All that models may learn from: no answer from the check sample, and no pair of the test set."""
-        labels = self.agreed("train")
-        return labels[self.asked("test").find(labels.pairs) < 0]
-
-    @property
-    def overruling(self) -> Labels:
-        """What overrules the rules in the output. Where purposes differ on a pair, the latest answer stands."""
-        clear = [item for by_pair in self.answers.values() for item in by_pair.items() if len(_sure(item[1])) == 1]
-        return _labels({key: _sure(events) for key, events in sorted(clear, key=lambda item: item[1][-1].id)})
-
-    @property
-    def conflicts(self) -> list[tuple[Purpose, Pairs, list[LabelEvent]]]:
-        return [
-            (purpose, Pairs.from_keys([key]), events)
-            for purpose, by_pair in self.answers.items()
-            for key, events in by_pair.items()
-            if len(_sure(events)) > 1
-        ]
-
-
-def _labels(answers: dict[int, set[str]]) -> Labels:
-    return Labels(Pairs.from_keys(list(answers)), np.array(["match" in one for one in answers.values()], bool))
-
-
-def _sure(events: Iterable[LabelEvent]) -> set[str]:
-    return {event.answer for event in events if event.answer != "unsure"}
+    def events(self) -> list[tuple[int, LabelEvent]]:
+        """Every answer that is not flagged, with its pair's key."""
+        return [(key, one) for by_pair in self.answers.values() for key, own in by_pair.items() for one in own]
 
 
 @dataclass
 class _Ledger:
-    """Every label so far with its pair's key, or None. Only new ones need looking up."""
+    """Every label so far, with what became of its records. Only new ones need looking up."""
 
-    entries: list[tuple[LabelEvent, int | None]] = field(default_factory=list)
+    entries: list[tuple[LabelEvent, Whereabouts]] = field(default_factory=list)
     book: LabelBook | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -79,40 +50,43 @@ def label_book(workspace: Workspace) -> LabelBook:
     ledger = _ledger(workspace)
     with ledger.lock:
         new = label_events(workspace.project, after=ledger.entries[-1][0].id if ledger.entries else 0)
-        ledger.entries += zip(new, _keys(workspace.records, new), strict=True)
-        withdrawn = withdrawn_actions(workspace.project)
-        revision = len(ledger.entries), len(withdrawn)
+        ledger.entries += zip(new, whereabouts(workspace.records, new), strict=True)
+        withdrawn, dismissed = set_aside(workspace.project)
+        revision = len(ledger.entries), withdrawn, dismissed
         if ledger.book is None or ledger.book.revision != revision:
             standing = [entry for entry in ledger.entries if entry[0].action not in withdrawn]
-            ledger.book = _book(standing, revision, workspace.records.linking)
+            ledger.book = _book(standing, dismissed, revision, workspace.records.linking)
         return ledger.book
 
 
-def _book(entries: Sequence[tuple[LabelEvent, int | None]], revision: tuple[int, int], linking: bool) -> LabelBook:
-    answers: dict[Purpose, dict[int, list[LabelEvent]]] = {"train": {}, "check": {}, "test": {}}
-    stale: dict[Hashable, LabelEvent] = {}
-    for event, key in entries:
-        if key is None:
-            stale[_subject(event, linking)] = event
-            continue
-        if stale:
-            stale.pop(_subject(event, linking), None)  # Labelled again since its records changed.
-        earlier = [] if event.settles else answers[event.purpose].get(key, [])
-        answers[event.purpose][key] = [*(one for one in earlier if one.author != event.author), event]
-    return LabelBook(answers, list(stale.values()), revision)
+def _book(
+    entries: Sequence[tuple[LabelEvent, Whereabouts]], dismissed: frozenset[int], revision: Hashable, linking: bool
+) -> LabelBook:
+    answers: dict[Purpose, dict[int, list[LabelEvent]]] = {purpose: {} for purpose in PURPOSES}
+    flags: dict[Hashable, Flag] = {}
+    for event, found in entries:
+        if found.holds and (key := found.key) is not None:
+            if flags:
+                flags.pop(subject(event, linking), None)  # Labelled again since its records changed.
+            answers[event.purpose][key] = _after(answers[event.purpose].get(key, []), event)
+        else:
+            earlier = flags.get(about := subject(event, linking))
+            flags[about] = Flag(_after(earlier.events if earlier else [], event), found)
+    shown = [flag for flag in flags.values() if flag.events[-1].id not in dismissed]
+    return LabelBook(answers, shown, len(flags) - len(shown), revision)
 
 
-def _subject(event: LabelEvent, linking: bool) -> Hashable:
+def _after(earlier: list[LabelEvent], event: LabelEvent) -> list[LabelEvent]:
+    """An answer replaces its author's earlier one. A file may name any author, so it replaces only what is its own."""
+
+    def replaced(one: LabelEvent) -> bool:
+        return event.settles or (one.author == event.author and event.entered_by in (one.author, one.entered_by))
+
+    return [*(one for one in earlier if not replaced(one)), event]
+
+
+def subject(label: Labelled, linking: bool) -> Hashable:
     """What a label is about, in any version of the tables. A row number names no record, so the content stands in."""
-    sides = (event.left_id, event.left_record), (event.right_id, event.right_record)
+    sides = (label.left_id, label.left_record), (label.right_id, label.right_record)
     left, right = (id if saved[ID_COLUMN] else tuple(saved.items()) for id, saved in sides)
-    return event.purpose, (left, right) if linking else frozenset((left, right))
-
-
-def _keys(records: Records, events: Sequence[LabelEvent]) -> list[int | None]:
-    if not events:
-        return []
-    left = find_records(records, 0, [event.left_id for event in events], [event.left_record for event in events])
-    right = find_records(records, 1, [event.right_id for event in events], [event.right_record for event in events])
-    found = (left >= 0) & (right >= 0) & (left != right)
-    return [key if ok else None for key, ok in zip(Pairs.of(left, right).keys.tolist(), found, strict=True)]
+    return label.purpose, (left, right) if linking else frozenset((left, right))

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from engine.data.answers import Purpose
 from engine.data.pairs import NO_PAIRS, Pairs
-from store.labels import Purpose
+from store.labels import Queue
 from ui.workflow.label.book import label_book
 from ui.workflow.users import User
 from ui.workflow.workspace import Workspace
@@ -17,7 +18,7 @@ CLAIM_SECONDS = 600
 
 @dataclass
 class _Claims:
-    held: dict[str, tuple[Pairs, float]] = field(default_factory=dict)
+    held: dict[tuple[str, Queue], tuple[Pairs, float]] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -25,24 +26,39 @@ _CLAIMS: dict[tuple[str, str, Purpose], _Claims] = defaultdict(_Claims)
 """These are no cache: they must outlast a workspace that has been put out of memory."""
 
 
-def claim(workspace: Workspace, user: User, purpose: Purpose, choose: Callable[[Pairs], Pairs]) -> Pairs:
-    """The user's pair, until it is answered. `choose` picks a new one, avoiding those that others hold."""
-    claims = _claims(workspace, purpose)
+def purpose_of(queue: Queue) -> Purpose:
+    return "check" if queue == "check" else "train"
+
+
+def claim(
+    workspace: Workspace, user: User, queue: Queue, choose: Callable[[Pairs], Pairs], among: Pairs | None = None
+) -> Pairs:
+    """The user's pair, until it is answered or leaves `among`. `choose` picks a new one, avoiding those of others."""
+    claims = _claims(workspace, queue)
     with claims.lock:
-        pair, _ = claims.held.pop(user.name, (NO_PAIRS, 0))
-        if not len(pair) or int(pair.keys[0]) in label_book(workspace).answers[purpose]:
-            fresh = (held for held, since in claims.held.values() if time.monotonic() - since < CLAIM_SECONDS)
+        pair, _ = claims.held.pop((user.name, queue), (NO_PAIRS, 0))
+        answered = label_book(workspace).answers[purpose_of(queue)]
+        if not len(pair) or int(pair.keys[0]) in answered or (among is not None and pair not in among):
+            fresh = (
+                held
+                for (name, _), (held, since) in claims.held.items()
+                if name != user.name and time.monotonic() - since < CLAIM_SECONDS
+            )
             pair = choose(sum(fresh, NO_PAIRS))
-        claims.held[user.name] = pair, time.monotonic()
+        claims.held[user.name, queue] = pair, time.monotonic()
         return pair
 
 
-def hand_back(workspace: Workspace, user: User, purpose: Purpose, pair: Pairs) -> None:
+def claim_first(workspace: Workspace, user: User, queue: Queue, waiting: Pairs) -> Pairs:
+    return claim(workspace, user, queue, lambda taken: waiting[: len(taken) + 1].without(taken)[:1], waiting)
+
+
+def hand_back(workspace: Workspace, user: User, queue: Queue, pair: Pairs) -> None:
     """Makes this the user's next pair."""
-    claims = _claims(workspace, purpose)
+    claims = _claims(workspace, queue)
     with claims.lock:
-        claims.held[user.name] = pair, time.monotonic()
+        claims.held[user.name, queue] = pair, time.monotonic()
 
 
-def _claims(workspace: Workspace, purpose: Purpose) -> _Claims:
-    return _CLAIMS[str(workspace.project.folder), workspace.setup.key, purpose]
+def _claims(workspace: Workspace, queue: Queue) -> _Claims:
+    return _CLAIMS[str(workspace.project.folder), workspace.setup.key, purpose_of(queue)]

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.resources import files
 
+from engine.data.snapshots import is_snapshot
 from engine.errors import KatmatchError
 from engine.kaer.card import CARD_FILE, read_card
 from engine.kaer.knowledge.ner import NER_MODEL
 from engine.rules.files import find_weights, from_json
+from engine.rules.wording import counted
 from store import archive, home, jobs, labels, versions
 from store.project import Project
 from ui.workflow.compare import choices
 from ui.workflow.data import uploads
 from ui.workflow.data.preparation import start_preparing
 from ui.workflow.jobs import cancel_job
-from ui.workflow.label.snapshots import ID_COLUMN
 from ui.workflow.users import User
 
 
@@ -77,6 +78,9 @@ def import_project(user: User, name: str, content: bytes) -> Project:
 def _read_through(project: Project, source: str) -> None:
     """Reads all that pages will read, so that a damaged archive fails now and not later."""
     about(project)
+    progress(project)
+    labels.batches(project)
+    versions.moves(project)
     uploads.current_setup(project)
     for side in uploads.SIDES:
         if upload := uploads.stored_upload(project, side):
@@ -87,7 +91,7 @@ def _read_through(project: Project, source: str) -> None:
             find_weights(weights, project.subfolder("models"))
     for event in labels.label_events(project):
         for saved in (event.left_record, event.right_record):
-            if ID_COLUMN not in saved or not all(isinstance(value, str | None) for value in saved.values()):
+            if not is_snapshot(saved):
                 raise KatmatchError(f"{source} holds a damaged label. Export the project again.")
 
 
@@ -100,8 +104,21 @@ def _vet_models(project: Project, source: str) -> None:
 
 
 def about(project: Project) -> str:
-    """One line on how far a project has come."""
+    """One line on a project's tables and where it came from."""
     names = [upload.name for side in uploads.SIDES if (upload := uploads.stored_upload(project, side))]
-    head = versions.head(project)
-    state = f"{head.rule_set.status} rules, {head.at:%Y-%m-%d}" if head else "no rules yet"
-    return " · ".join(filter(None, [" and ".join(names) or "No tables yet", state, project.setting("imported")]))
+    return " · ".join(filter(None, [" and ".join(names), project.setting("imported")]))
+
+
+def progress(project: Project) -> dict[str, bool]:
+    """The steps of a project in words, and whether each is taken."""
+    tables, head = uploads.stored_upload(project, "left") is not None, versions.head(project)
+    counts, approved = labels.count_answers(project), versions.latest(project, "approved")
+    labelled, checked = counts.get("train", 0), counts.get("check", 0)
+    signed = f"Approved {approved.at:%Y-%m-%d}" if approved else "Not approved"
+    return {
+        "Tables" if tables else "No tables": tables,
+        counted(labelled, "label"): labelled > 0,
+        "Rules" if head else "No rules": head is not None,
+        f"{checked:,} checked": checked > 0,
+        signed + ", with a newer draft" * bool(approved and head != approved): approved is not None,
+    }

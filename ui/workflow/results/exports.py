@@ -43,6 +43,8 @@ def checked(rule: Rule, figures: CheckFigures | None) -> str:
     if rule.verdict == "no_match":
         right, share = seen - right, Estimate(value=1 - share.value, low=1 - share.high, high=1 - share.low)
     said = f"Checked: {right} of {seen} {'are matches' if rule.verdict == 'review' else 'right'}"
+    if checks.fails(rule, figures):
+        return f"⚠ {said}, so this rule seems to be wrong more often than right."
     return f"{said}, too few to tell." if is_vague(share) else f"{said}, which suggests {percent(share)}."
 
 
@@ -50,9 +52,10 @@ def is_vague(estimate: Estimate | None) -> bool:
     return estimate is None or estimate.high - estimate.low > 0.4
 
 
-def report(workspace: Workspace, version: Version) -> str:
+def report(workspace: Workspace, version: Version, with_labels: bool = True) -> str:
     """One HTML file that needs nothing else, and holds no record's values."""
     rule_set, book = version.rule_set, label_book(workspace)
+    outcome = tables.outcome(workspace, rule_set, with_labels)
     templates = jinja2.Environment(loader=jinja2.PackageLoader("ui.workflow.results", "."), autoescape=True)
     templates.tests["node"] = lambda tree: isinstance(tree, Node)
     templates.filters.update(percent=percent, number="{:,}".format, question=wording.question, checked=checked)
@@ -64,7 +67,9 @@ def report(workspace: Workspace, version: Version) -> str:
         tables=workspace.records.tables,
         candidates=len(workspace.candidates),
         counts=workspace.decisions(rule_set).counts,
-        matches=len(tables.outcome(workspace, rule_set).matches.pairs),
+        matches=len(outcome.matches.pairs),
+        overruled=tables.overruled(outcome),
+        with_labels=with_labels,
         check=checks.figures(workspace, rule_set),
         training=checks.agreement(workspace, rule_set, book.training),
         test=checks.agreement(workspace, rule_set, book.agreed("test")),

@@ -10,10 +10,12 @@ from engine.data.records import Records
 from engine.data.tokens import fold
 from engine.entities.exports import cells, named_apart
 from engine.entities.matches import BY_LABEL, Matches, strength
-from engine.entities.outcome import Outcome
+from engine.entities.outcome import Fate, Outcome
 from engine.errors import KatmatchError
 from engine.rules.document import RuleSet
-from ui.workflow.label.answers import record
+from engine.rules.wording import counted
+from ui.workflow.label.answers import WORDS, outranked, record
+from ui.workflow.label.batches import Receipt
 from ui.workflow.label.book import label_book
 from ui.workflow.users import User
 from ui.workflow.workspace import Workspace
@@ -25,17 +27,51 @@ def outcome(workspace: Workspace, rule_set: RuleSet, with_labels: bool = True) -
 
 def overruled(result: Outcome) -> str:
     """Why there are more or fewer matches than the rules give, or nothing."""
-    by_rules, added = int(result.decisions.where("match").sum()), int((result.matches.rule == BY_LABEL).sum())
-    dropped = by_rules + added - len(result.matches.pairs)
-    why = "labels" if result.decisions.rule_set.linkage == "many_to_many" else "labels and the limit on partners"
-    return f"The rules match {by_rules:,}. People's {why} add {added:,} and take away {dropped:,}." * bool(
-        added or dropped
-    )
+    ruled, matches = result.ruled.pairs, result.matches
+    added = int((matches.rule == BY_LABEL).sum())
+    refused = int((ruled.find(result.labels.pairs[~result.labels.match]) >= 0).sum())
+    limited = len(ruled) + added - refused - len(matches.pairs)
+    said = [f"People's labels add {added:,} and take away {refused:,}."] * bool(added or refused)
+    said += [f"The limit on partners takes away {limited:,}."] * (limited > 0)
+    return " ".join([f"The rules match {len(ruled):,}.", *said]) if said else ""
+
+
+def unused_labels(workspace: Workspace) -> str:
+    """Which of people's answers do not overrule the rules, or nothing."""
+    book = label_book(workspace)
+    disputed = sum(int(pair.keys[0]) not in book.rulings for _, pair, _ in book.conflicts)
+    said = [f"people disagree on {counted(disputed, 'pair')}"] * bool(disputed)
+    said += [f"the records of {counted(len(book.flags), 'labelled pair')} have changed or gone"] * bool(book.flags)
+    return f"Some labels are not used: {', and '.join(said)}. The rules alone decide those pairs." if said else ""
+
+
+def account(workspace: Workspace, result: Outcome, fate: Fate, pair: Pairs) -> str:
+    """Why a pair's fate is not what its rule says, or nothing."""
+    if fate.cause == "label":
+        ruling = label_book(workspace).rulings[int(pair.keys[0])]
+        where = {"train": "", "check": " in the check sample", "test": " in the test set"}[ruling.purpose]
+        return f"{ruling.author} answered “{WORDS[ruling.answer]}”{where}, and labels overrule the rules."
+    if fate.cause == "partners":
+        winners = "; ".join(" with ".join(ids) for ids in result.records.id_frame(fate.winners[:3]).iter_rows())
+        return f"A record may have only one partner, and another match comes first: {winners}."
+    if fate.cause == "search":
+        return "These two are not a candidate pair: each has closer neighbours, so the rules never see them."
+    return ""
+
+
+def clustered(result: Outcome, fate: Fate, pair: Pairs) -> str:
+    """Where a pair's clusters go against its verdict, or nothing."""
+    together = result.clusters[pair.a[0]] == result.clusters[pair.b[0]]
+    if together == (fate.verdict == "match"):
+        return ""
+    if together:
+        return "They are in one cluster all the same, through their matches with other records."
+    return "They are in different clusters all the same: a label or too few other matches keep those apart."
 
 
 def closest(result: Outcome, position: int) -> Pairs:
     """A record's candidates, the most similar first."""
-    candidates = result.scorer.candidates
+    candidates = result.decisions.pairs
     own = candidates[(candidates.a == position) | (candidates.b == position)]
     return own[np.argsort(-strength(result.scorer, own), kind="stable")]
 
@@ -108,11 +144,13 @@ def members(result: Outcome, first: int) -> dict[int, str]:
     return lines
 
 
-def split_cluster(workspace: Workspace, user: User, result: Outcome, leaving: list[int]) -> None:
+def split_cluster(workspace: Workspace, user: User, result: Outcome, leaving: list[int]) -> Receipt:
     """Labels “no match” every match between the records that leave and the rest of their cluster."""
     pairs, cluster = result.matches.pairs, result.clusters
     inside = (cluster[pairs.a] == cluster[pairs.b]) & np.isin(cluster[pairs.a], cluster[leaving])
     cut = pairs[inside & (np.isin(pairs.a, leaving) != np.isin(pairs.b, leaving))]
     if not len(cut):
         raise KatmatchError("Choose some of the cluster's records, but not all, to split off.")
-    record(workspace, user, cut, ["no_match"] * len(cut), settles=user.is_expert)
+    done = f"Labelled {counted(len(cut), 'link')} “no match”, to split a cluster."
+    action = record(workspace, user, cut, ["no_match"] * len(cut), settles=user.is_expert, place="batch", note=done)
+    return Receipt(done, action, outranked(workspace, cut, "no_match"))

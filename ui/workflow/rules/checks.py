@@ -8,20 +8,22 @@ from engine.errors import KatmatchError
 from engine.evaluation import check_sample
 from engine.evaluation.intervals import proportion
 from engine.evaluation.scores import Score
-from engine.rules.document import CheckFigures, Estimate, RuleSet
+from engine.rules.document import CheckFigures, Estimate, Rule, RuleSet
 from engine.rules.evaluator import Decisions, first_rule
 from store import versions
 from store.draws import Draw, add_draw, draws
 from store.versions import Version
 from ui.workflow.label.answers import check_pairs
 from ui.workflow.label.book import label_book
-from ui.workflow.label.claims import claim
+from ui.workflow.label.claims import claim_first
 from ui.workflow.memo import remembered
 from ui.workflow.users import User
 from ui.workflow.workspace import Workspace
 
 
 def draw_more(workspace: Workspace, user: User, version: Version, count: int) -> None:
+    if len(waiting(workspace)):
+        raise KatmatchError("Pairs have been drawn already. Answer those first.")
     ids = (*(draw.version for draw in draws(workspace.project, workspace.digest)), version.id)
     decisions = workspace.decisions(version.rule_set)
     pairs = check_sample.draw_sample(strata(workspace, ids), decisions, check_pairs(workspace), count, seed=0)
@@ -43,11 +45,7 @@ def waiting(workspace: Workspace) -> Pairs:
 
 
 def pair_to_check(workspace: Workspace, user: User) -> Pairs:
-    def choose(taken: Pairs) -> Pairs:
-        pairs = waiting(workspace)
-        return pairs[taken.find(pairs) < 0][:1]
-
-    return claim(workspace, user, "check", choose)
+    return claim_first(workspace, user, "check", waiting(workspace))
 
 
 def check_answers(workspace: Workspace) -> Labels:
@@ -68,6 +66,16 @@ def figures(workspace: Workspace, rule_set: RuleSet) -> CheckFigures | None:
 def _figures(workspace: Workspace, rule_set: RuleSet, ids: tuple[int, ...], answers: Labels) -> CheckFigures:
     tuned = versions.version(workspace.project, ids[0]).rule_set.rules != rule_set.rules
     return check_sample.check_figures(strata(workspace, ids), workspace.decisions(rule_set), answers, tuned)
+
+
+def fails(rule: Rule, figures: CheckFigures | None) -> bool:
+    """Whether its checks say that a rule is wrong more often than right. One check says nothing."""
+    seen, matches = figures.tallies.get(rule.id, (0, 0)) if figures else (0, 0)
+    if figures is None or seen < 2 or rule.verdict == "review":
+        return False
+    share = figures.rules[rule.id].value
+    # Checks are spent on the hardest pairs, so their plain count decides only when none was right.
+    return (matches == 0 or share < 0.5) if rule.verdict == "match" else (matches == seen or share > 0.5)
 
 
 @dataclass(frozen=True)

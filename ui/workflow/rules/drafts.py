@@ -1,6 +1,7 @@
 """Learning, editing, undoing, importing and restoring a project's rules. Each change is a new version."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import lru_cache
 
 from engine import pipeline
@@ -35,6 +36,15 @@ class Desk:
         self.seen = head.id if head else None
         return head
 
+    def shown(self) -> Version | None:
+        """The version to draw. It does not follow other people's changes, so nobody acts on rules unseen."""
+        return self.open() if self.seen is None else self.version
+
+    def overtaken(self) -> tuple[str, Version] | None:
+        """Who has moved on from the version on the screen, and to which."""
+        head = versions.head(self.project)
+        return (versions.moves(self.project)[-1].author, head) if head and head.id != self.seen else None
+
     @property
     def version(self) -> Version:
         assert self.seen is not None
@@ -58,6 +68,8 @@ def learn(desk: Desk, workspace: Workspace, options: LearnOptions = LearnOptions
     rule_set = pipeline.learn(workspace.prepared, workspace.pool, labels, options, meanings)
     head, note = desk.open(), f"Learned from {len(labels):,} labels."
     untouched = head is None or (head.kind == "learned" and not standing(desk.project, head.rule_set))
+    if head and untouched and not compare and head.rule_set == rule_set:
+        return
     if head is None or not workspace.suits(head.rule_set) or (untouched and not compare):
         if not untouched:
             desk.user.require_expert("replace rules that an expert has worked on")
@@ -90,10 +102,13 @@ def proposal(project: Project) -> Version | None:
     return versions.version(project, id) if id else None
 
 
-def settle_proposal(desk: Desk, adopt: bool) -> None:
-    """Adopting takes the proposal's tree, and keeps the expert's always and never rules."""
+def settle_proposal(desk: Desk, proposed: Version, adopt: bool) -> None:
+    """`proposed` is the one on the screen. Adopting takes its tree, and keeps the expert's always and never rules."""
     desk.user.require_expert("choose between drafts")
-    if adopt and (proposed := proposal(desk.project)):
+    if (waiting := proposal(desk.project)) != proposed:
+        what = f"{waiting.author} has learned another draft" if waiting else "Someone has settled that draft"
+        raise KatmatchError(f"{what} meanwhile, so nothing was changed. Look at the page again.")
+    if adopt:
         desk.save(
             merged(desk.version.rule_set, proposed.rule_set), "restored", f"Took the tree of version {proposed.id}."
         )
@@ -120,16 +135,49 @@ def _with_needed_hif(rule_set: RuleSet) -> RuleSet:
     return rule_set if rule_set.uses_hif else rule_set.changed(hif=None)
 
 
-def neighbours(project: Project, version: Version) -> tuple[int | None, int | None]:
-    """The versions that undo and redo lead to. An approval is not undone; an edit starts a new draft from it."""
-    following = versions.successor(project, version.id)
-    return None if version.kind == "approved" else version.parent, following.id if following else None
+def neighbours(desk: Desk) -> tuple[int | None, int | None]:
+    """The versions that undo and redo lead to. They pass only through one's own changes, and never an approval."""
+    version, following = desk.version, versions.successor(desk.project, desk.version.id)
+    back = version.parent if version.author == desk.user.name and version.kind != "approved" else None
+    return back, following.id if following and following.author == desk.user.name else None
 
 
 def go_to(desk: Desk, id: int) -> None:
     desk.user.require_expert("undo and redo changes to rules")
+    if id not in neighbours(desk):
+        raise KatmatchError("Undo and Redo pass only through your own changes. Restore a version under “History”.")
     versions.move_head(desk.project, desk.user.name, desk.version.id, id)
     desk.seen = id
+
+
+def chronicle(project: Project) -> list[tuple[int, str, str, datetime, str]]:
+    """Every version, undo and redo, newest first: the version that it led to, what, by whom, when, and a note."""
+    rows: list[tuple[int, str, str, datetime, str]] = [
+        (one.id, one.kind, one.author, one.at, one.note) for one in versions.history(project)
+    ]
+    for move in versions.moves(project):
+        if move.revisit and move.before:
+            what, note = ("undo", "Undid") if move.version < move.before else ("redo", "Redid")
+            rows.append((move.version, what, move.author, move.at, f"{note} version {max(move.version, move.before)}."))
+    return sorted(rows, key=lambda row: row[3], reverse=True)
+
+
+def renew(desk: Desk, approved: Version) -> None:
+    """Rules approved under earlier semantics become a draft, to be checked and approved again."""
+    desk.user.require_expert("start a draft")
+    desk.save(approved.rule_set.edited(), "restored", f"Took up version {approved.id} to check it again.")
+
+
+def on_renamed_columns(workspace: Workspace, rule_set: RuleSet) -> RuleSet | None:
+    """The same rules for the project's attributes, if those differ only in the columns that they are read from."""
+    ours, theirs = (
+        {one.name: one.model_dump(exclude={"left", "right"}) for one in attributes}
+        for attributes in (workspace.records.attributes, rule_set.attributes)
+    )
+    if ours != theirs or rule_set.uses_hif:
+        return None
+    moved = rule_set.edited(attributes=workspace.records.attributes)
+    return moved if workspace.suits(moved) else None
 
 
 def restore(desk: Desk, old: Version) -> None:

@@ -83,13 +83,25 @@ class Flips:
     """No longer matches."""
     others: int
     """Pairs that went between no match and review."""
+    held: int
+    """Pairs that the rules now see otherwise, but whose fate a label or the limit on partners keeps as it was."""
 
 
 def flips(workspace: Workspace, old: RuleSet, new: RuleSet) -> Flips:
-    before, after = workspace.decisions(old), workspace.decisions(new)
-    was, now = before.where("match"), after.where("match")
-    others = (before.where("review") != after.where("review")) & ~was & ~now
-    return Flips(_mixed(after.pairs[now & ~was]), _mixed(after.pairs[was & ~now]), int(others.sum()))
+    """In the matches that are delivered, so the counts are those by which the download changes."""
+    labels = label_book(workspace).overruling
+    before, after = workspace.outcome(old, labels), workspace.outcome(new, labels)
+    gained, lost = _only_in(before.matches.pairs, after.matches.pairs)
+    flipped = gained + lost
+    others = Pairs.joined(_only_in(before.review.pairs, after.review.pairs)).without(flipped)
+    held = Pairs.joined(_only_in(before.ruled.pairs, after.ruled.pairs)).without(flipped)
+    return Flips(_mixed(gained), _mixed(lost), len(others), len(held))
+
+
+def _only_in(before: Pairs, after: Pairs) -> tuple[Pairs, Pairs]:
+    """The pairs that have come, and those that have gone."""
+    places = before.find(after)
+    return after[places < 0], before[np.delete(np.arange(len(before)), places[places >= 0])]
 
 
 def _mixed(pairs: Pairs) -> Pairs:
