@@ -98,6 +98,10 @@ def journey(page: Page, server: Any, folder: Path, labels: int, moves: int) -> N
     ):
         with timed(name):
             step(page, target)
+    ui.tab(page, "Second look")
+    presses = [response(page, "y" if ui.shown_pair(page) in truth else "n", ".st-key-asked") for _ in range(labels)]
+    spread("Key press to next pair, under Second look", presses)
+    ui.tab(page, "Download")
     for kind in ("csv", "parquet", "xlsx"):
         with timed(f"Download the matches, {kind}"):
             ui.download(page, page.locator(f".st-key-download-matches-{kind} button"), folder / "out")

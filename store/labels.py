@@ -97,7 +97,7 @@ def batches(project: Project) -> list[Batch]:
 
 def count_answers(project: Project) -> dict[str, int]:
     """By purpose, about how many pairs have a sure answer. It is quick, since it looks at no table."""
-    query = f"""SELECT purpose, count(DISTINCT json_array(left_id, right_id)) FROM labels
-        WHERE answer != 'unsure' AND action NOT IN ({_WITHDRAWN}) GROUP BY purpose"""
+    query = f"""SELECT purpose, count(DISTINCT json_array(min(left_id, right_id), max(left_id, right_id)))
+        FROM labels WHERE answer != 'unsure' AND action NOT IN ({_WITHDRAWN}) GROUP BY purpose"""
     with project.reading() as db:
         return dict(db.execute(query).fetchall())

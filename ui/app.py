@@ -26,7 +26,7 @@ visit.pages = {
 page = st.navigation(list(visit.pages.values()), position="top")
 if destination := visit.destination:
     visit.destination = None
-    st.switch_page(visit.pages[destination])
+    visit.lead_to(destination)
 visit.arrive(page.title)
 script((files("ui.screens") / "page.js").read_text(encoding="utf-8") + session.remembering(visit))
 show_messages(visit)

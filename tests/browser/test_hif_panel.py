@@ -9,9 +9,10 @@ def test_without_a_network_the_user_is_told_and_can_go_on(page, server, workspac
     visit(page, server, workspace.project, "data")
     page.get_by_text("Learn what the values mean").click()
     click(page, "Cancel")
-    expect(page.get_by_text("did not finish. Cancelled.")).to_be_visible()
+    expect(page.get_by_text("was cancelled.")).to_be_visible()
     click(page, "Try again")
-    expect(page.get_by_text("needs a network connection")).to_be_visible()
+    expect(page.get_by_text("Its model could not be downloaded. You can go on without it.")).to_be_visible()
+    expect(page.get_by_text("needs a network connection")).to_be_hidden()
     expect(button(page, "Label pairs")).to_be_enabled()
 
 

@@ -182,6 +182,9 @@ def test_next_months_table(page, server, workspace, tmp_path):
     expect(page.get_by_role("heading", name="Records")).to_have_count(0)
     click(page, "Undo this")
     expect(page.get_by_role("heading", name="Records gone")).to_be_visible()
+    go(page, "Data")
+    click(page, "Label pairs")
+    expect(page.locator(".st-key-asked")).to_be_visible()
 
 
 def test_names_are_remembered_and_outdated_rules_are_taken_up(page, server, home):

@@ -10,6 +10,7 @@ from engine.data.answers import Labelled
 from engine.errors import KatmatchError
 from store import home as homes
 from store import jobs, labels, sweeping, versions
+from store.project import Project, append
 from tests.conftest import ANALYST, EXPERT, finished
 from ui.workflow.data import uploads
 from ui.workflow.data.preparation import preparing_job
@@ -32,6 +33,26 @@ def test_an_action_is_saved_whole_or_not_at_all():
     with pytest.raises(sqlite3.IntegrityError):
         labels.add_labels(project, "Ann", "batch", given)
     assert labels.label_events(project) == []
+
+
+def test_the_first_schemas_labels_keep_their_withdrawals_and_gain_roles(home):
+    project = Project(home / "old")
+    project.folder.mkdir(parents=True)
+    project.create_database(1)
+    label = {"purpose": "train", "answer": "match", "left_id": "1", "right_id": "2", "left_record": "{}", "right_record": "{}"}
+    with project.writing() as db:
+        for action, author in ((1, "Al"), (2, "Eve"), (2, "Eve"), (3, "Eve")):
+            append(db, "labels", author, action=action, settles=action == 3, **label)
+        append(db, "withdrawals", "Eve", action=2)
+    project = homes.open_project("old")
+    assert [(one.place, one.expert) for one in labels.label_events(project)] == [
+        ("label", False),
+        *[("batch", True)] * 2,
+        ("label", True),
+    ]
+    assert labels.set_aside(project)[0] == {2}
+    labels.set_withdrawn(project, "Eve", 2, False)
+    assert (labels.set_aside(project)[0], labels.add_labels(project, "Al", "spot", [])) == (set(), 4)
 
 
 def test_a_newer_or_foreign_database_is_refused_untouched(home):

@@ -47,15 +47,16 @@ TYPES = {
 
 def show() -> None:
     visit, project = project_page("Data")
-    with st.container():
-        if not uploads.stored_upload(project, "left"):
-            st.markdown("Upload two tables to link their records, or one to find its duplicates.")
+    introduction = st.container()
     for side, column in zip(uploads.SIDES, st.columns(2, border=True), strict=True):
         with column, guarded():
             _table(visit, project, side)
     setup = uploads.current_setup(project)
     if setup is None:
+        introduction.markdown("Upload two tables to link their records, or one to find its duplicates.")
         return
+    if project.setting("confirmed") != setup.key:
+        introduction.markdown("Check the id column and what is compared. The button that goes on is at the end.")
     with st.container():
         _pairing(visit, project, setup)
     workspace = open_workspace(project)
@@ -233,7 +234,7 @@ def _next_step(visit: Visit, project: Project, setup: Setup, workspace: Workspac
             if job:
                 notice(f"Finding candidates did not finish. {job.message}", "warning")
             else:
-                notice("If the id column and what is compared are right, go on.")
+                notice("If all above is right, go on.")
             label = "Find pairs to link" if setup.right else "Find possible duplicates"
             st.button(label, type="primary", on_click=act(_go_on, visit, project))
 

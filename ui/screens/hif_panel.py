@@ -47,8 +47,18 @@ def hif_panel(visit: Visit, project: Project, workspace: Workspace | None) -> No
         job_progress(project, "hif", _training)
     else:
         if job:
-            notice(f"Learning what the values mean did not finish. {job.message}", "warning")
+            _stopped(job)
         st.button("Try again" if job else "Start learning", on_click=act(hif.want_hif, project, visit.user, True))
+
+
+def _stopped(job: Job) -> None:
+    if job.status == "cancelled":
+        notice("Learning what the values mean was cancelled.")
+        return
+    why = "Its model could not be downloaded." if "Hugging Face" in job.message else "It did not finish."
+    notice(f"Katmatch has not learned what the values mean. {why} You can go on without it.", "warning")
+    with st.expander("What went wrong"):
+        text(job.message, quiet=True)
 
 
 def _training(job: Job) -> None:

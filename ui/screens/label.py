@@ -45,7 +45,7 @@ def _label(visit: Visit, workspace: Workspace, book: LabelBook) -> None:
         if st.button("Learn the rules", type="primary" if len(labels) >= 30 else "secondary", width="stretch"):
             with guarded(), st.spinner("Learning"):
                 drafts.learn(visit.desk, workspace)
-                st.switch_page(visit.pages["Rules"])
+                visit.lead_to("Rules")
         if waiting := len(book.conflicts) + len(book.flags):
             notice(f"Not in use: {counted(waiting, 'label')}. See “Review labels”.", "warning")
 

@@ -195,6 +195,9 @@ def tabs(parts: dict[str, Callable[[], None]]) -> None:
     """Only the open tab is drawn. It is in the URL, so it survives a reload."""
     visit = session.current()
     key = f"{visit.page.lower()}-tab"
+    if visit.led_here:
+        visit.led_here = False
+        showing(key, next(iter(parts)))
     for tab, part in zip(
         st.tabs(list(parts), key=key, on_change=visit.look_afresh, bind="query-params"), parts.values(), strict=True
     ):
@@ -205,7 +208,7 @@ def tabs(parts: dict[str, Callable[[], None]]) -> None:
 
 def link(page: str, label: str) -> None:
     if st.button(label, type="primary", icon=":material/arrow_forward:", icon_position="right"):
-        st.switch_page(session.current().pages[page])
+        session.current().lead_to(page)
 
 
 def first(words: str, page: str) -> NoReturn:
@@ -264,7 +267,7 @@ def table_download(label: str, project: Project, what: str, frame: Callable[[], 
     def content(format: TableFormat, progress: Callable[[float], object]) -> bytes:
         return table_bytes(frame(), format, progress)
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key=f"downloads-{what}"):
         st.markdown(label, width=250)
         for format, name in zip(get_args(TableFormat), ("CSV", "Excel", "Parquet"), strict=True):
             download(

@@ -9,7 +9,7 @@ from engine.entities.outcome import Outcome
 from engine.rules.wording import counted
 from store.labels import Queue
 from ui.screens.pair_view import ask, pair_list, show_why
-from ui.screens.parts import notice, text
+from ui.screens.parts import notice, revealed, text
 from ui.screens.session import Visit
 from ui.workflow.results import review
 from ui.workflow.workspace import Workspace
@@ -23,6 +23,7 @@ def show_review(visit: Visit, workspace: Workspace, outcome: Outcome) -> None:
         return
     pair, unsettled = review.pair_to_review(workspace, visit.user, outcome), review.unsettled(workspace, outcome)
     waiting = len(outcome.review.pairs) - len(unsettled)
+    st.caption("The rules leave these pairs to a person. Do the two records describe the same thing?")
     _ask(workspace, outcome, pair, "review")
     with st.container():
         if waiting and not len(pair):
@@ -59,6 +60,7 @@ def show_second_look(visit: Visit, workspace: Workspace, outcome: Outcome) -> No
 
 def _ask(workspace: Workspace, outcome: Outcome, pair: Pairs, queue: Queue) -> None:
     """The rules' view is folded away, so that it does not sway the answer."""
-    ask(workspace, pair, queue)
+    with revealed("queue", queue):
+        ask(workspace, pair, queue)
     if len(pair) and st.toggle("Show what the rules say", key=f"why-{queue}"):
         show_why(workspace, outcome.decisions.rule_set, pair)

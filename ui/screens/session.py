@@ -45,6 +45,8 @@ class Visit:
     page: str = ""
     destination: str | None = None
     """The page to which the last action leads."""
+    led_here: bool = False
+    """Whether a button led to the page, which then opens on its first tab and not on the last one used."""
     messages: list[Message] = field(default_factory=list)
     """What the last action has to say."""
     tray: DeltaGenerator | None = None
@@ -85,6 +87,10 @@ class Visit:
     def follow(self, version: Version) -> None:
         """A new desk, so that what was pressed on the old version is still refused."""
         self._desk = Desk(self.project, self.user, version.id)
+
+    def lead_to(self, page: str) -> NoReturn:
+        self.led_here = True
+        st.switch_page(self.pages[page])
 
     def arrive(self, page: str) -> None:
         if page != self.page:

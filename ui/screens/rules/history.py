@@ -17,6 +17,7 @@ def show(bench: Bench) -> None:
     project = bench.workspace.project
     history = {version.id: version for version in versions.history(project)}
     rows = [(id, what, by, f"{at:%Y-%m-%d %H:%M}", note) for id, what, by, at, note in drafts.chronicle(project)]
+    st.caption("Every version, undo and redo, the latest first.")
     st.dataframe(pl.DataFrame(rows, ["Version", "What", "By", "When (UTC)", "Note"], orient="row"), hide_index=True)
 
     st.header("Compare two versions")
