@@ -15,6 +15,7 @@ from ui.workflow.compare import choices, tasks
 from ui.workflow.compare.second_opinion import second_opinion
 from ui.workflow.label import answers, batches
 from ui.workflow.label.book import label_book
+from ui.workflow.results import review, tables
 from ui.workflow.rules import checks
 
 TABLES = SAMPLES / "products" / "left.csv", SAMPLES / "products" / "right.csv"
@@ -86,6 +87,15 @@ def test_every_disagreement_is_accounted_for_and_a_label_settles_one(workspace, 
     after = second_opinion(workspace, rule_set).disagreements()
     assert (len(after), len(after.open), after.for_kaer) == (len(found), len(found.open) - 1, found.for_kaer + 1)
     assert after.settled.keys[0] == found.open.keys[0]
+
+
+def test_the_second_look_follows_the_blend_once_kaer_is_trained(workspace, desk, quick):
+    tasks.run(workspace.project, silent, "train")
+    outcome, pairs = tables.outcome(workspace, desk.version.rule_set), workspace.pool.pairs
+    pairs = pairs.without(outcome.labels.pairs)
+    chances = second_opinion(workspace, desk.version.rule_set).blended(pairs)
+    wrong = np.where(outcome.matches.pairs.find(pairs) >= 0, 1 - chances, chances)
+    assert wrong[pairs.find(review.pair_to_look_at(workspace, EXPERT, outcome))[0]] == pytest.approx(wrong.max())
 
 
 def test_only_an_expert_with_a_contact_can_send_text_to_wikidata(workspace):
