@@ -5,7 +5,8 @@ from importlib.resources import files
 import streamlit as st
 
 from ui.screens import compare, data, label, projects, results, rules, session
-from ui.screens.parts import guarded, script, show_messages
+from ui.screens.frame import show_messages
+from ui.screens.parts import guarded, script
 
 st.set_page_config("Katmatch", str(files("assets") / "icon.svg"), layout="wide")
 st.logo(str(files("assets") / "logo.svg"), size="large")

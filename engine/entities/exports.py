@@ -64,8 +64,6 @@ def cluster_table(result: Outcome) -> pl.DataFrame:
 
 
 def unmatched(result: Outcome, side: int) -> Ints:
-    records, pairs = result.records, result.matches.pairs
-    alone = np.ones(len(records), bool)
-    alone[pairs.a] = alone[pairs.b] = False
-    found = np.flatnonzero(alone[records.spans[side]]) + records.spans[side].start
+    records = result.records
+    found = np.flatnonzero(result.alone[records.spans[side]]) + records.spans[side].start
     return np.take(found, np.argsort(records.rows[found]))

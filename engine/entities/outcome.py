@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from engine.data.arrays import Floats, Ints
+from engine.data.arrays import Bools, Floats, Ints
 from engine.data.batches import once
 from engine.data.labels import NO_LABELS, Labels
 from engine.data.pairs import NO_PAIRS, Pairs
@@ -56,6 +56,13 @@ class Outcome:
         sent = self.decisions[np.flatnonzero(self.decisions.where("review"))]
         waiting = sent[np.flatnonzero(self.labels.pairs.find(sent.pairs) < 0)]
         return Matches(waiting.pairs, waiting.rule_ids)
+
+    @once
+    def alone(self) -> Bools:
+        """For each record, whether it has no match."""
+        alone, pairs = np.ones(len(self.records), bool), self.matches.pairs
+        alone[pairs.a] = alone[pairs.b] = False
+        return alone
 
     def fate(self, pair: Pairs) -> Fate:
         """What became of one pair, candidate or not. Whatever explains a pair asks this."""

@@ -39,7 +39,14 @@ def test_the_first_schemas_labels_keep_their_withdrawals_and_gain_roles(home):
     project = Project(home / "old")
     project.folder.mkdir(parents=True)
     project.create_database(1)
-    label = {"purpose": "train", "answer": "match", "left_id": "1", "right_id": "2", "left_record": "{}", "right_record": "{}"}
+    label = {
+        "purpose": "train",
+        "answer": "match",
+        "left_id": "1",
+        "right_id": "2",
+        "left_record": "{}",
+        "right_record": "{}",
+    }
     with project.writing() as db:
         for action, author in ((1, "Al"), (2, "Eve"), (2, "Eve"), (3, "Eve")):
             append(db, "labels", author, action=action, settles=action == 3, **label)

@@ -14,18 +14,17 @@ from engine.errors import ChoiceNeeded, KatmatchError, quoted
 from engine.io.encoding import ENCODINGS, encoding_name
 from engine.schema.profiles import profiles
 from store.project import Project
+from ui.screens.dialogs import confirm
+from ui.screens.frame import link, project_page
 from ui.screens.hif_panel import hif_panel
 from ui.screens.parts import (
     act,
     choose,
-    confirm,
     guarded,
     html,
     job_progress,
-    link,
     notice,
     on_value,
-    project_page,
     revealed,
     showing,
     text,

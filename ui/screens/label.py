@@ -6,8 +6,9 @@ import streamlit as st
 
 from engine.rules.wording import counted
 from ui.screens import label_batches
+from ui.screens.frame import prepared_page, tabs
 from ui.screens.pair_view import ask, label_buttons, pair_grid, pair_list, show_pair
-from ui.screens.parts import guarded, notice, page_of, prepared_page, table_download, tabs, text
+from ui.screens.parts import guarded, notice, page_of, table_download, text
 from ui.screens.session import Visit
 from ui.workflow.label import answers, batches
 from ui.workflow.label.book import LabelBook, label_book

@@ -7,7 +7,9 @@ from markupsafe import Markup
 
 from store import archive, home
 from store.project import Project
-from ui.screens.parts import act, ask_name, confirm, download, guarded, header, html, upload_box
+from ui.screens.dialogs import ask_name, confirm
+from ui.screens.frame import header
+from ui.screens.parts import act, download, guarded, html, upload_box
 from ui.screens.session import Visit
 from ui.workflow.projects import lifecycle
 from ui.workflow.results.exports import file_name

@@ -11,21 +11,9 @@ from engine.rules.drift import shifts
 from store import versions
 from store.versions import Version
 from ui.screens import review
+from ui.screens.frame import first, prepared_page, tabs
 from ui.screens.pair_view import pair_grid, pair_list, report, show_why, ticked
-from ui.screens.parts import (
-    act,
-    choose,
-    download,
-    first,
-    notice,
-    on_value,
-    prepared_page,
-    revealed,
-    showing,
-    table_download,
-    tabs,
-    text,
-)
+from ui.screens.parts import act, choose, download, notice, on_value, revealed, showing, table_download, text
 from ui.screens.rules import standing, why
 from ui.screens.rules.approve import rule_downloads
 from ui.screens.session import Visit
@@ -60,7 +48,7 @@ def show() -> None:
         st.metric("Matches", f"{len(outcome.matches.pairs):,}")
         st.metric("Waiting for review", f"{len(outcome.review.pairs):,}")
         for side, name in enumerate(_sides(workspace)):
-            st.metric(f"{name} without a match", f"{len(unmatched(outcome, side)):,}")
+            st.metric(f"{name} without a match", f"{outcome.alone[workspace.records.spans[side]].sum():,}")
     with st.container():
         if overruled := tables.overruled(outcome):
             st.caption(overruled)

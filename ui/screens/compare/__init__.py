@@ -4,7 +4,8 @@ import streamlit as st
 
 from store import jobs
 from ui.screens.compare import figures, review, training
-from ui.screens.parts import first, job_progress, notice, prepared_page, tabs
+from ui.screens.frame import first, prepared_page, tabs
+from ui.screens.parts import job_progress, notice
 from ui.workflow.compare.choices import JOB
 from ui.workflow.compare.second_opinion import second_opinion
 

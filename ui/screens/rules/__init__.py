@@ -7,7 +7,8 @@ import streamlit as st
 from engine.errors import KatmatchError
 from engine.rules.drift import shifts
 from store.versions import Version
-from ui.screens.parts import act, first, notice, prepared_page, tabs
+from ui.screens.frame import first, prepared_page, tabs
+from ui.screens.parts import act, notice
 from ui.screens.rules import approve, check, history, learn_again, overview, own_rules, standing, why
 from ui.screens.rules.bench import Bench
 from ui.screens.session import Visit

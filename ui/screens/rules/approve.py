@@ -11,7 +11,8 @@ from engine.rules.glossary import glossary, weights_note
 from engine.rules.wording import VERDICTS
 from store.project import Project
 from store.versions import Version
-from ui.screens.parts import download, link, notice, revealed, showing, text
+from ui.screens.frame import link
+from ui.screens.parts import download, notice, revealed, showing, text
 from ui.screens.rules.bench import Bench
 from ui.screens.rules.overview import rule_notes, show_rule
 from ui.workflow.results import exports

@@ -5,7 +5,8 @@ import streamlit as st
 from engine.rules.differences import differences
 from engine.rules.files import outdated
 from store.versions import Version
-from ui.screens.parts import act, in_tray, notice
+from ui.screens.frame import in_tray
+from ui.screens.parts import act, notice
 from ui.screens.session import Visit
 from ui.workflow.rules import drafts
 
