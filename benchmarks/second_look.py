@@ -10,7 +10,7 @@ from statistics import mean
 from benchmarks.floors import Floors
 from benchmarks.sets import DATA, read_set
 from engine.data.arrays import Floats
-from engine.data.labels import Labels
+from engine.data.labels import NO_LABELS, Labels
 from engine.data.pairs import Pairs
 from engine.evaluation.scores import score_pairs
 from engine.io.label_files import read_pairs
@@ -25,13 +25,16 @@ FLOORS = {"abt-buy": 45, "amazon-google": 45, "dblp-scholar": 45}
 LABELS, ANSWERS = 100, 100
 
 
-def answered(pool: Pool, labels: Labels, matches: Pairs, truth: Pairs, chances: Callable[[Guide], Floats]) -> Labels:
-    """The further answers. `chances` gives those of the pool's pairs, from the guide as it then stands."""
-    known = labels
+def answered(
+    pool: Pool, labels: Labels, matches: Pairs, truth: Pairs, chances: Callable[[Guide, Labels], Floats]
+) -> Labels:
+    """The further answers. `chances` gives those of the pool's pairs, from the latest guide and the answers so far."""
+    more = NO_LABELS
     for _ in range(ANSWERS):
-        pair = second_look(pool, chances(fit_guide(pool, known)), matches, known.pairs)[:1]
-        known += Labels(pair, truth.find(pair) >= 0)
-    return known[len(labels) :]
+        known = labels + more
+        pair = second_look(pool, chances(fit_guide(pool, known), more), matches, known.pairs)[:1]
+        more += Labels(pair, truth.find(pair) >= 0)
+    return more
 
 
 def errors_among(answers: Labels, matches: Pairs) -> int:
@@ -44,7 +47,7 @@ def run(prepared: Prepared, truth: Pairs, seed: int) -> tuple[int, float, float]
     labels = simulated_labels(pool, truth, LABELS, seed)
     rule_set = learn(prepared, pool, labels, LearnOptions(seed=seed))
     before = resolve(rule_set, prepared, labels).matches
-    more = answered(pool, labels, before.pairs, truth, Guide.on_pool)
+    more = answered(pool, labels, before.pairs, truth, lambda guide, _: guide.on_pool())
     was, now = (
         100 * score_pairs(matches.frame(records), records.id_frame(truth), one_table=not records.linking).f1
         for matches in (before, resolve(rule_set, prepared, labels + more).matches)

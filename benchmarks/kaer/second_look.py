@@ -8,6 +8,7 @@ The rules and KAER learn from the same 100 simulated answers, and KAER scores th
 
 import argparse
 from collections import defaultdict
+from collections.abc import Callable
 from statistics import mean
 
 from benchmarks.floors import Floors
@@ -15,9 +16,9 @@ from benchmarks.kaer.sets import DataSet
 from benchmarks.second_look import ANSWERS, FLOORS, LABELS, answered, errors_among
 from benchmarks.sets import DATA
 from engine.data.arrays import Floats
-from engine.data.labels import Labels
+from engine.data.labels import NO_LABELS, Labels
 from engine.io.label_files import read_pairs
-from engine.kaer.blend import blend
+from engine.kaer.blend import fit_blend
 from engine.kaer.knowledge.augment import Augmenter, gather_knowledge
 from engine.kaer.model import train_kaer
 from engine.kaer.opinions import FIRST_SCORED, Opinions, choose_pairs, guide_on
@@ -40,19 +41,26 @@ def run(data: DataSet, seed: int) -> dict[str, int]:
     values, doubts = prepared.scorer.on_candidates(rule_set.measures), guide_on(guide, prepared.candidates)
     scored, weights = choose_pairs(rule_set, prepared.candidates, values, doubts, labels.pairs, FIRST_SCORED)
     kaer = Opinions(scored, model.decide(records, scored)["probability"].to_numpy(), weights)
-    matches, on_pool = resolve(rule_set, prepared, labels).matches.pairs, kaer.on(pool.pairs)
+    matches = resolve(rule_set, prepared, labels).matches.pairs
     disputed = kaer[(kaer.match != (matches.find(scored) >= 0)) & (labels.pairs.find(scored) < 0)]
 
     def among_disputed(chances: Floats) -> int:
         first = disputed.pairs[likeliest_wrong(chances, ~disputed.match)[:ANSWERS]]
         return errors_among(Labels(first, truth.find(first) >= 0), matches)
 
-    alone = answered(pool, labels, matches, truth, Guide.on_pool)
-    blended = answered(pool, labels, matches, truth, lambda latest: blend(latest.on_pool(), on_pool))
-    both = blend(guide.probabilities(pool.values_of(disputed.pairs)), disputed.probabilities)
+    def in_second_look(chances: Callable[[Guide, Labels], Floats]) -> int:
+        return errors_among(answered(pool, labels, matches, truth, chances), matches)
+
+    def blended(latest: Guide, answers: Labels) -> Floats:
+        return fit_blend(latest, kaer, answers).chances(pool.pairs, latest.on_pool())
+
+    both = fit_blend(guide, kaer, NO_LABELS).chances(
+        disputed.pairs, guide.probabilities(pool.values_of(disputed.pairs))
+    )
     return {
-        "Second look, by the guide": errors_among(alone, matches),
-        "Second look, by the blend": errors_among(blended, matches),
+        "Second look, by the guide": in_second_look(lambda latest, _: latest.on_pool()),
+        "Second look, by the fixed mean": in_second_look(lambda latest, _: blended(latest, NO_LABELS)),
+        "Second look, by the blend": in_second_look(blended),
         "Disagreements": len(disputed.pairs),
         "Those, by KAER": among_disputed(disputed.probabilities),
         "Those, by the blend": among_disputed(both),
@@ -79,6 +87,6 @@ def main(names: list[str], seeds: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=list(FLOORS))
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     given = parser.parse_args()
     main(given.sets, given.seeds)

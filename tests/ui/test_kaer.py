@@ -3,19 +3,21 @@ import polars as pl
 import pytest
 from typer.testing import CliRunner
 
+from engine.data.labels import NO_LABELS
 from engine.errors import KatmatchError
-from engine.kaer.blend import blend
+from engine.kaer.blend import fit_blend
 from engine.kaer.card import read_card
 from engine.kaer.settings import SMALL_ENCODER, silent
 from engine.learning.guide import fit_guide
+from engine.learning.second_look import second_look
 from tests.conftest import ANALYST, EXPERT, SAMPLES, katmatch, true_pairs
 from tests.engine.kaer.tiny import tiny_encoder
 from ui.cli import app
 from ui.workflow.compare import choices, tasks
-from ui.workflow.compare.second_opinion import second_opinion
+from ui.workflow.compare.second_opinion import blended, second_opinion
 from ui.workflow.label import answers, batches
 from ui.workflow.label.book import label_book
-from ui.workflow.results import review, tables
+from ui.workflow.results import review
 from ui.workflow.rules import checks
 
 TABLES = SAMPLES / "products" / "left.csv", SAMPLES / "products" / "right.csv"
@@ -79,7 +81,7 @@ def test_every_disagreement_is_accounted_for_and_a_label_settles_one(workspace, 
     assert all(len(opinion.disagreements(id)) == one.disagreements for id, one in by_rule.items())
 
     kaer, guide = opinion.scores.opinions.on(found.open), fit_guide(workspace.pool, label_book(workspace).training)
-    chances = blend(guide.probabilities(workspace.pool.values_of(found.open)), kaer)
+    chances = blended(workspace, found.open, guide.probabilities(workspace.pool.values_of(found.open)))
     wrong = np.where(kaer >= 0.5, chances, 1 - chances)
     assert (np.diff(wrong) < 1e-6).all() and wrong[0] > wrong[-1] + 0.2
 
@@ -89,13 +91,20 @@ def test_every_disagreement_is_accounted_for_and_a_label_settles_one(workspace, 
     assert after.settled.keys[0] == found.open.keys[0]
 
 
-def test_the_second_look_follows_the_blend_once_kaer_is_trained(workspace, desk, quick):
+def test_second_look_follows_the_blend_which_learns_only_from_answers_that_kaer_has_not(workspace, desk, quick):
+    pool, outcome = workspace.pool, workspace.outcome(desk.version.rule_set, NO_LABELS)
     tasks.run(workspace.project, silent, "train")
-    outcome, pairs = tables.outcome(workspace, desk.version.rule_set), workspace.pool.pairs
-    pairs = pairs.without(outcome.labels.pairs)
-    chances = second_opinion(workspace, desk.version.rule_set).blended(pairs)
-    wrong = np.where(outcome.matches.pairs.find(pairs) >= 0, 1 - chances, chances)
-    assert wrong[pairs.find(review.pair_to_look_at(workspace, EXPERT, outcome))[0]] == pytest.approx(wrong.max())
+    opinion, taught = second_opinion(workspace, desk.version.rule_set), len(label_book(workspace).training)
+    disputed = opinion.disagreements().open[:10]
+    given = ["match" if match else "no_match" for match in opinion.scores.opinions.on(disputed) < 0.5]
+    answers.record(workspace, EXPERT, disputed, given)
+    labels = label_book(workspace).training
+    guide = fit_guide(pool, labels)
+    chances = fit_blend(guide, opinion.scores.opinions, labels[taught:]).chances(pool.pairs, guide.on_pool())
+    assert blended(workspace, pool.pairs, guide.on_pool()) == pytest.approx(chances)
+    assert chances != pytest.approx(guide.on_pool(), abs=0.05)
+    expected = second_look(pool, chances, outcome.matches.pairs, labels.pairs)
+    assert review.pair_to_look_at(workspace, EXPERT, outcome).keys[0] == expected.keys[0]
 
 
 def test_only_an_expert_with_a_contact_can_send_text_to_wikidata(workspace):

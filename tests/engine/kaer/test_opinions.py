@@ -4,10 +4,8 @@ from scipy.stats import ttest_rel
 
 from engine.data.attribute import Attribute
 from engine.data.pairs import NO_PAIRS, Pairs
-from engine.kaer.blend import blend
 from engine.kaer.opinions import Opinions, agreement, choose_pairs, disagreeing, suggest_threshold
 from engine.kaer.significance import paired_t_test
-from engine.learning.second_look import likeliest_wrong
 from engine.measures.catalogue import parse_measure
 from engine.rules.document import RuleSet, tree_rules
 from engine.rules.evaluator import first_rule
@@ -51,12 +49,6 @@ def test_a_large_one_gets_its_labelled_borderline_and_doubted_pairs_and_an_unbia
     assert by_rule["1"].share == pytest.approx(0.8, abs=0.05)
     assert by_rule["2"].share == pytest.approx(1)
     assert overall.share == pytest.approx(0.96, abs=0.01)
-
-
-def test_the_blend_is_the_mean_of_the_log_odds_and_the_guide_alone_where_kaer_has_not_scored():
-    kaer = opinions(0.2, 0.5, 0.0, 1.0).on(pairs(4) + Pairs.of([0], [1]))
-    assert blend(np.array([0.8, 0.9, 1.0, 0.5, 0.3]), kaer) == pytest.approx([0.5, 0.75, 0.5, 0.997, 0.3], abs=1e-3)
-    assert likeliest_wrong(np.array([0.9, 0.3, 0.8, 0.4]), np.array([1, 1, 0, 0], bool)).tolist() == [2, 1, 3, 0]
 
 
 def test_a_pair_sent_to_review_is_no_disagreement():

@@ -27,7 +27,7 @@ _PROMPTINGS = {
     "constrained": "Seen only by the word that it explains",
 }
 _NO_TYPE = "(no type)"
-_DOWNLOADS = "The first time, it downloads language models: 180 MB for English."
+_DOWNLOADS = "The first time, it downloads language models of 180 MB or more."
 
 
 def show(workspace: Workspace, busy: bool) -> None:

@@ -9,7 +9,7 @@ import polars as pl
 from engine.data.arrays import Floats, Ints
 from engine.data.pairs import Pairs
 from engine.kaer import opinions
-from engine.kaer.blend import blend
+from engine.kaer.blend import fit_blend
 from engine.kaer.comparison import Comparison, compare
 from engine.kaer.opinions import Agreement
 from engine.learning.guide import Guide, fit_guide
@@ -118,17 +118,14 @@ class SecondOpinion:
         labels = label_book(self.workspace).training
         labels = labels[shown.pairs.find(labels.pairs) >= 0]
         unlabelled = shown[labels.pairs.find(shown.pairs) < 0]
+        guide = current_guide(self.workspace).probabilities(self.workspace.pool.values_of(unlabelled.pairs))
+        chances = blended(self.workspace, unlabelled.pairs, guide)
         return Disagreements(
-            open=unlabelled.pairs[likeliest_wrong(self.blended(unlabelled.pairs), ~unlabelled.match)],
+            open=unlabelled.pairs[likeliest_wrong(chances, ~unlabelled.match)],
             settled=labels.pairs[::-1],
             for_kaer=int((shown.match[shown.pairs.find(labels.pairs)] == labels.match).sum()),
             blind=int(listed.sum()) - len(shown.pairs),
         )
-
-    def blended(self, pairs: Pairs) -> Floats:
-        """Each pair's chance of a match, by the guide and, where it has scored the pair, KAER."""
-        guide = current_guide(self.workspace).probabilities(self.workspace.pool.values_of(pairs))
-        return blend(guide, self.scores.opinions.on(pairs))
 
     def reading(self, pair: Pairs) -> Reading | None:
         if (place := int(self.scores.opinions.pairs.find(pair)[0])) < 0:
@@ -160,6 +157,15 @@ _guide = remembered(1)(fit_guide)
 
 def current_guide(workspace: Workspace) -> Guide:
     return _guide(workspace.pool, label_book(workspace).training)
+
+
+def blended(workspace: Workspace, pairs: Pairs, guide: Floats) -> Floats:
+    """The guide's chances of a match for these pairs, blended with KAER's once it is trained."""
+    if (kaer := scores(workspace)) is None:
+        return guide
+    labels = label_book(workspace).training
+    since = labels[kaer.labelled.find(labels.pairs) < 0]
+    return fit_blend(current_guide(workspace), kaer.opinions, since).chances(pairs, guide)
 
 
 def second_opinion(workspace: Workspace, rule_set: RuleSet) -> SecondOpinion | None:

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from engine.data.labels import NO_LABELS
 from engine.data.pairs import Pairs
 from engine.entities.outcome import Outcome
-from engine.kaer.blend import blend
 from engine.learning.second_look import second_look
-from ui.workflow.compare.scores import scores
-from ui.workflow.compare.second_opinion import current_guide
+from ui.workflow.compare.second_opinion import blended, current_guide
 from ui.workflow.label.answers import spoken_for
 from ui.workflow.label.book import label_book
 from ui.workflow.label.claims import claim, claim_first
@@ -37,9 +35,7 @@ def pair_to_look_at(workspace: Workspace, user: User, outcome: Outcome) -> Pairs
     """The likeliest mistake, by the guide and, once it is trained, KAER."""
 
     def choose(taken: Pairs) -> Pairs:
-        chances = current_guide(workspace).on_pool()
-        if kaer := scores(workspace):
-            chances = blend(chances, kaer.opinions.on(workspace.pool.pairs))
+        chances = blended(workspace, workspace.pool.pairs, current_guide(workspace).on_pool())
         passed = taken + spoken_for(workspace) + outcome.review.pairs
         return second_look(workspace.pool, chances, outcome.matches.pairs, passed)[:1]
 
