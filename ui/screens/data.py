@@ -196,7 +196,7 @@ def _pair_editor(visit: Visit, project: Project, setup: Setup) -> None:
         "Each change is saved at once."
     )
     for row, sides in enumerate(rows):
-        for side, (box, table) in enumerate(zip(st.columns(2), setup.tables(project), strict=True)):
+        for side, (box, table) in enumerate(zip(st.columns(2, wrap=False), setup.tables(project), strict=True)):
             key = showing(f"columns-{row}-{side}", sides[side])
             box.multiselect(
                 f"{uploads.SIDES[side]} columns {row + 1}",
