@@ -1,14 +1,25 @@
 """Lines up the tables' records by attribute."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from engine.cleaning.placeholders import find_placeholders
+from engine.cleaning.values import cleaned, with_equivalents
+from engine.data.arrays import Bools, Ints
 from engine.data.attribute import Attribute
 from engine.data.batches import in_parallel
+from engine.data.column import EMPTY, Column
+from engine.data.excerpt import Excerpt, make_fields, whole_field
+from engine.data.fields import Field
 from engine.data.records import Records
 from engine.data.table import Table
+from engine.data.tokens import numbered
 from engine.schema.attribute_values import attribute_values
+
+MOST_KEPT = 20
 
 
 def line_up(tables: Sequence[Table], attributes: Sequence[Attribute]) -> Records:
@@ -17,8 +28,66 @@ def line_up(tables: Sequence[Table], attributes: Sequence[Attribute]) -> Records
     def sorted_side(side: int) -> pl.DataFrame:
         return in_order(side_values(tables[side], side, attributes).with_row_index("row"))
 
-    both = pl.concat(in_parallel(sorted_side, range(len(tables))), rechunk=True)
-    return Records(tuple(tables), tuple(attributes), tuple(both.drop("row").iter_columns()), both["row"].to_numpy())
+    sides = in_parallel(sorted_side, range(len(tables)))
+    both, first = pl.concat(sides, rechunk=True), np.concatenate([first_copies(side) for side in sides])
+    originals = np.maximum.accumulate(np.where(first, np.arange(len(first), dtype=np.int32), 0))
+    written = in_parallel(lambda n: with_equivalents(both[str(n)], attributes[n].equivalents), range(len(attributes)))
+    columns = in_parallel(lambda n: clean_column(attributes[n], written[n], first), range(len(attributes)))
+    stock = find_placeholders(columns, np.flatnonzero(first))
+    found = {one.attribute.name: _spellings(one, *rest) for one, *rest in zip(columns, written, stock, strict=True)}
+    values, excerpt = without_placeholders(columns, written, stock)
+    return Records(tuple(tables), tuple(attributes), values, both["row"].to_numpy(), originals, excerpt, found)
+
+
+def first_copies(records: pl.DataFrame) -> Bools:
+    """Which records of `in_order` differ from the one before."""
+    values = pl.col(name for name in records.columns if name.isdigit())
+    differs = records.select(pl.any_horizontal(values.ne_missing(values.shift()))).to_series()
+    return differs.scatter(0, True).to_numpy()
+
+
+def clean_column(attribute: Attribute, values: pl.Series, counted: Bools) -> Column:
+    """Each distinct value is cleaned once. Only the `counted` records add to a value's uses."""
+    written, places = numbered(pl.concat([pl.Series(values.name, [""]), values.fill_null("")]))
+    texts, slots = numbered(cleaned(written, attribute.kind))
+    slots = slots[places[1:]]
+    return Column(attribute, slots, texts, np.bincount(slots[counted], minlength=len(texts)).astype(np.int32))
+
+
+def without_placeholders(
+    columns: Sequence[Column], written: Sequence[pl.Series], stock: Sequence[Ints]
+) -> tuple[tuple[pl.Series, ...], Excerpt]:
+    """The values and what measures read of them, with the values in the `stock` slots made empty."""
+    kept, values = {}, {}
+    for column, texts, slots in zip(columns, written, stock, strict=True):
+        name = column.attribute.name
+        kept[name], values[name] = column, texts
+        if len(slots):
+            blank, uses = np.isin(column.slots, slots), column.uses.copy()
+            uses[slots] = 0
+            kept[name] = replace(column, slots=np.where(blank, EMPTY, column.slots), uses=uses)
+            values[name] = texts.clone().scatter(np.flatnonzero(blank), None)
+
+    def split() -> tuple[dict[str, Field], Field]:
+        fields = make_fields(values)
+        return fields, whole_field(list(fields.values()))
+
+    return tuple(values.values()), Excerpt(kept, split)
+
+
+def _spellings(column: Column, written: pl.Series, slots: Ints) -> dict[str, int]:
+    """One spelling of each of these values, with how many records hold it."""
+    holders = np.flatnonzero(np.isin(column.slots, slots))
+    _, first, counts = np.unique(column.slots[holders], return_index=True, return_counts=True)
+    return dict(sorted(zip(written[holders[first]], counts.tolist(), strict=True), key=lambda item: -item[1]))
+
+
+def keeping_placeholders(records: Records) -> tuple[Attribute, ...]:
+    """The attributes with the placeholders that were found, which a later, smaller batch might not give away."""
+    return tuple(
+        one.changed(placeholders=tuple(dict.fromkeys([*one.placeholders, *records.placeholders[one.name]]))[:MOST_KEPT])
+        for one in records.attributes
+    )
 
 
 def in_order(records: pl.DataFrame) -> pl.DataFrame:

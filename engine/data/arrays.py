@@ -19,3 +19,13 @@ def compacted(numbers: Ints, limit: int) -> tuple[Ints, Ints]:
     seen = np.zeros(limit, bool)
     seen[numbers] = True
     return np.flatnonzero(seen), (np.cumsum(seen, dtype=np.int32) - 1)[numbers]
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """For each start, `size` numbers from it on, all end to end."""
+    return np.asarray(np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes))
+
+
+def run_starts(values: Ints) -> Ints:
+    """Where each run of equal values starts."""
+    return np.flatnonzero(np.concatenate([[len(values) > 0], values[1:] != values[:-1]]))

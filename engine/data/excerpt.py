@@ -10,7 +10,8 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from engine.data import tokens
 from engine.data.arrays import Floats, Ints
-from engine.data.batches import in_parallel, slices
+from engine.data.batches import in_parallel, once, slices
+from engine.data.column import Column
 from engine.data.fields import Field, Statistics, Vocabulary
 
 Embedder = Callable[[Ints], Floats]
@@ -19,15 +20,35 @@ Embedder = Callable[[Ints], Floats]
 
 @dataclass(frozen=True, eq=False)
 class Excerpt:
-    fields: dict[str, Field]
-    whole: Field
+    columns: dict[str, Column]
+    split: Callable[[], tuple[dict[str, Field], Field]]
+    """Gives `fields` and `whole`, which rules on levels alone never need."""
     embedder: Embedder | None = None
+
+    @once
+    def _split(self) -> tuple[dict[str, Field], Field]:
+        return self.split()
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        """Each attribute's words, by its name."""
+        return self._split[0]
+
+    @property
+    def whole(self) -> Field:
+        """All of each record's text as one value."""
+        return self._split[1]
 
     def only(self, positions: Ints) -> "Excerpt":
         """These records alone. Their measures stay the same, and nothing is prepared for the other records."""
-        fields, embed = {name: field.only(positions) for name, field in self.fields.items()}, self.embedder
-        whole = whole_field(list(fields.values()), self.whole.among or self.whole)
-        return Excerpt(fields, whole, (lambda places: embed(positions[places])) if embed else None)
+
+        def split() -> tuple[dict[str, Field], Field]:
+            fields = {name: field.only(positions) for name, field in self.fields.items()}
+            return fields, whole_field(list(fields.values()), self.whole.among or self.whole)
+
+        columns = {name: column.only(positions) for name, column in self.columns.items()}
+        embed = self.embedder
+        return Excerpt(columns, split, (lambda places: embed(positions[places])) if embed else None)
 
 
 def make_fields(values: Mapping[str, pl.Series]) -> dict[str, Field]:

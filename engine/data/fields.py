@@ -202,13 +202,3 @@ class Field:
     @once
     def squashed(self) -> pl.Series:
         return tokens.squash(self.texts)
-
-    @once
-    def numbers(self) -> Floats:
-        numbers = self.texts.cast(pl.Float64, strict=False).to_numpy()
-        return np.where(np.isfinite(numbers), numbers, np.nan)
-
-    @once
-    def days(self) -> Floats:
-        dates = self.texts.str.head(10).str.to_date("%Y-%m-%d", strict=False)
-        return dates.cast(pl.Float64).to_numpy()

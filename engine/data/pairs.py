@@ -67,5 +67,11 @@ class Pairs:
         at = order[np.searchsorted(keys[order], sought).clip(max=len(keys) - 1)]
         return np.where(keys[at] == sought, at, -1)
 
+    def places(self, wanted: "Pairs") -> Ints:
+        """The same, for pairs that are sorted."""
+        keys, sought = np.append(self.keys, -1), wanted.keys
+        at = keys[:-1].searchsorted(sought)
+        return np.where(keys[at] == sought, at, -1)
+
 
 NO_PAIRS = Pairs.of([], [])

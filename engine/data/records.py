@@ -1,6 +1,7 @@
 """The records of one table or two, lined up by attribute. Linking and deduplication share this one shape."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -8,8 +9,10 @@ import polars as pl
 from engine.data.arrays import Ints
 from engine.data.attribute import Attribute
 from engine.data.batches import once
-from engine.data.excerpt import Embedder, Excerpt, make_fields, whole_field
+from engine.data.column import Column
+from engine.data.excerpt import Embedder, Excerpt
 from engine.data.fields import Field
+from engine.data.layout import Layout
 from engine.data.pairs import Pairs
 from engine.data.table import Table
 from engine.errors import KatmatchError
@@ -22,16 +25,18 @@ class Records:
     tables: tuple[Table, ...]
     attributes: tuple[Attribute, ...]
     values: tuple[pl.Series, ...]
-    """For each attribute, each record's cleaned text, or null."""
+    """For each attribute, each record's text, or null. Placeholders are null too."""
     rows: Ints
     """Each record's row in its own table."""
-    embedder: Embedder | None = None
+    originals: Ints
+    """For each record, the first of its table that is identical to it. Copies follow their original directly."""
+    excerpt: Excerpt
+    placeholders: dict[str, dict[str, int]]
+    """By attribute, each value that counts as empty, with how many records hold it."""
 
     def with_embedder(self, embedder: Embedder) -> "Records":
         """The same records, sharing their words, with HIF's measures on offer."""
-        records = replace(self, embedder=embedder)
-        vars(records).update(fields=self.fields, whole=self.whole)
-        return records
+        return replace(self, excerpt=Excerpt(self.columns, lambda: (self.fields, self.whole), embedder))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -90,19 +95,37 @@ class Records:
         left, right = self.in_file_order(pairs)
         return pl.DataFrame({"left_id": self.ids[left], "right_id": self.ids[right]})
 
-    @once
-    def fields(self) -> dict[str, Field]:
-        """Each attribute's distinct values, by its name."""
-        return make_fields(dict(zip((attribute.name for attribute in self.attributes), self.values, strict=True)))
+    @property
+    def layout(self) -> Layout:
+        return Layout((0, *accumulate(map(len, self.tables))), (not self.linking,) * len(self.tables))
 
     @once
-    def whole(self) -> Field:
-        """All of each record's text as one value."""
-        return whole_field(list(self.fields.values()))
+    def distinct(self) -> Ints:
+        """The records that are no copy."""
+        return np.flatnonzero(self.originals == np.arange(len(self))).astype(np.int32)
+
+    def of_originals(self, pairs: Pairs) -> Pairs:
+        """The pair that is decided in each one's stead. Within a group of copies, that is its first two."""
+        if len(self.distinct) == len(self):
+            return pairs
+        a, b = self.originals[pairs.a], self.originals[pairs.b]
+        return Pairs(a, b + ((a == b) & (pairs.a != pairs.b)))
 
     @property
-    def excerpt(self) -> Excerpt:
-        return Excerpt(self.fields, self.whole, self.embedder)
+    def columns(self) -> dict[str, Column]:
+        return self.excerpt.columns
+
+    def most_telling(self, count: int) -> list[Column]:
+        """The columns that best tell records apart."""
+        return sorted(self.columns.values(), key=lambda column: -column.information * column.filled)[:count]
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        return self.excerpt.fields
+
+    @property
+    def whole(self) -> Field:
+        return self.excerpt.whole
 
 
 def in_file_order(pairs: Pairs, rows: Ints, linking: bool) -> tuple[Ints, Ints]:

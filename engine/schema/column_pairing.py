@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from engine.data.arrays import Floats
-from engine.data.attribute import Attribute, AttributeType
+from engine.data.attribute import Attribute, AttributeType, Kind
 from engine.data.headers import find_column, header_key, header_words, is_meaningless, meaning, unique_names
 from engine.data.table import Table
 from engine.errors import KatmatchError, quoted
@@ -18,12 +18,15 @@ from engine.io.values.dates import ISO_DATE, as_dates
 from engine.io.values.text import sample, share
 from engine.schema.attribute_values import attribute_values
 from engine.schema.column_similarity import Sketch, agreement, position_in, resemblance, sketch, vocabulary_overlap
+from engine.schema.kinds import coordinate, guess_kind
 from engine.schema.types import value_type
 
 Columns = tuple[str, ...]
 Pair = tuple[Columns, Columns]
 
-_ENOUGH = 0.35
+_ENOUGH, _SAME_KIND = 0.35, 0.3
+_TELLING = ("given_name", "surname", "full_name", "organisation", "address", "phone", "email", "postcode", "place")
+"""Two columns of one of these kinds very likely belong together, however differently they are written."""
 _PARTS = {"name": ("first name", "middle name", "last name"), "address": ("house number", "street")}
 
 
@@ -32,7 +35,7 @@ def pair_columns(tables: Sequence[Table]) -> tuple[Attribute, ...]:
     left, right = tables[0], tables[-1]
     if len(tables) == 1:
         varied = [c.name for c in left.values if c.head(100).n_unique() > 1 or c.n_unique() > 1]
-        return make_attributes(tables, (((c,), (c,)) for c in varied or left.values.columns))
+        return make_attributes(tables, _with_places([((c,), (c,)) for c in varied or left.values.columns]))
 
     pairs = _same_names(left.values.columns, right.values.columns)
     if len(pairs) < max(left.values.width, right.values.width):
@@ -46,7 +49,9 @@ def pair_columns(tables: Sequence[Table]) -> tuple[Attribute, ...]:
             f"({quoted(right.values.columns)}). Check that these are the right files, and give the columns that "
             "belong together the same name."
         )
-    return make_attributes(tables, sorted(pairs, key=lambda pair: left.values.get_column_index(pair[0][0])))
+    return make_attributes(
+        tables, _with_places(sorted(pairs, key=lambda pair: left.values.get_column_index(pair[0][0])))
+    )
 
 
 def make_attributes(tables: Sequence[Table], pairs: Iterable[Pair]) -> tuple[Attribute, ...]:
@@ -70,7 +75,9 @@ def make_attribute(tables: Sequence[Table], left_columns: Columns, right_columns
     named = min(left_columns, right_columns, key=lambda columns: (is_meaningless(columns[0]), len(columns)))
     name = " + ".join(named)
     ours, theirs = (sample(attribute_values(table, columns), 499) for table, columns in sides)
-    return Attribute(name=name, left=left_columns, right=right_columns, type=_type(ours, theirs, name))
+    type = _type(ours, theirs, name)
+    kind = guess_kind(pl.concat([ours, theirs]), (*left_columns, *right_columns), type)
+    return Attribute(name=name, left=left_columns, right=right_columns, type=type, kind=kind)
 
 
 def _type(left: pl.Series, right: pl.Series, name: str) -> AttributeType:
@@ -109,6 +116,9 @@ class _Side:
                 self._sketches[header] = sketch(self.columns[header])
         return reduce(add, (self._sketches[header] for header in columns))
 
+    def kind(self, header: str) -> Kind:
+        return guess_kind(self.columns[header], (header,), value_type(self.columns[header], header))
+
     def unpaired(self, pairs: list[Pair]) -> list[str]:
         """Given pairs that have this side first."""
         paired = {header for ours, _ in pairs for header in ours}
@@ -121,6 +131,17 @@ def _date_span(values: pl.Series) -> tuple[int, int] | None:
         return None
     years = values.filter(values.str.contains(ISO_DATE)).str.head(4).cast(pl.Int32).sort()
     return years[len(years) // 10], years[len(years) * 9 // 10]
+
+
+def _with_places(pairs: list[Pair]) -> list[Pair]:
+    """A latitude and a longitude are one attribute."""
+    latitudes, longitudes = ([pair for pair in pairs if coordinate(pair[0][0]) == axis] for axis in (0, 1))
+    joined = dict(zip(latitudes, longitudes, strict=False))
+    return [
+        (pair[0] + joined[pair][0], pair[1] + joined[pair][1]) if pair in joined else pair
+        for pair in pairs
+        if pair not in joined.values()
+    ]
 
 
 def _flipped(pairs: list[Pair]) -> list[Pair]:
@@ -153,6 +174,8 @@ def _alike(ours: _Side, theirs: _Side, pairs: list[Pair]) -> list[Pair]:
         return []
     scores = resemblance([ours.sketch((h,)) for h in left], [theirs.sketch((h,)) for h in right])
     scores = scores + np.array([[_name_likeness(a, b) for b in right] for a in left])
+    kinds = [ours.kind(header) for header in left], [theirs.kind(header) for header in right]
+    scores = scores + np.array([[_SAME_KIND * (a == b and a in _TELLING) for b in kinds[1]] for a in kinds[0]])
     likely = [(a[0], b[0]) for a, b in pairs] + [(left[i], right[j]) for i, j in _best_first(scores)]
     likely.sort(key=lambda pair: -sample(ours.columns[pair[0]]).n_unique())
     keys = [(ours.columns[a], theirs.columns[b]) for a, b in likely[:3]]
