@@ -118,14 +118,6 @@ def scales(postings: csr_array) -> Floats:
     return np.asarray(1 / np.sqrt(squares.clip(min=1)), np.float32)
 
 
-def value_prints(fields: list[Field]) -> Ints:
-    """A number for each record, equal where all their values are."""
-    prints = np.zeros(len(fields[0].slots), np.uint64)
-    for field in fields:
-        prints = prints * tokens.ODD + field.texts.hash().to_numpy()[field.slots]
-    return prints
-
-
 def shard_starts(count: int) -> Ints:
     """Where to cut sorted entries or fingerprints into this many even shards, never through a key."""
     return np.arange(1, count, dtype=np.uint64) * np.uint64(2**24 // count) << np.uint64(40)
