@@ -4,7 +4,7 @@ Its weights are held non-negative and pulled toward one common value, so with fe
 measures, and it departs from that only as far as the labels show.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,11 +14,15 @@ from threadpoolctl import ThreadpoolController
 
 from engine.data.arrays import Floats
 from engine.data.labels import Labels
+from engine.learning.features import POINTS_PER_NAT
 from engine.learning.pool import Pool
+from engine.measures.catalogue import Row, points
 
 SLIPS = 0.03
 """The share of labels expected to be wrong, which bounds what one mistake can do."""
-_STEEPNESS, _STEEPNESS_PULL, _BIAS_PULL = 4.0, 0.3, 0.001
+_STEEPNESS_PULL, _BIAS_PULL = 4.8, 0.001
+"""How firmly the prior's overall strength is held at 1, and the bias at 0."""
+_SHARPER = 1.5
 
 one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 """The guide's products are tiny. More BLAS threads only wait for each other: ten times slower on a busy machine."""
@@ -34,7 +38,7 @@ class Guide:
 
     def probabilities(self, values: Floats) -> Floats:
         """The chance of a match, for pairs given as columns of the pool's measures."""
-        return np.asarray(expit(self.weights @ self.pool.standardised(values) + self.bias))
+        return np.asarray(expit(self.weights @ self.pool.features.of(values) + self.bias))
 
     def log_odds(self) -> Floats:
         """For each pair of the pool."""
@@ -43,6 +47,23 @@ class Guide:
 
     def on_pool(self) -> Floats:
         return np.asarray(expit(self.log_odds()))
+
+    def sharpened(self) -> "Guide":
+        """With the same verdicts, and surer of them. Held to its prior, the guide doubts more than it errs."""
+        return replace(self, weights=self.weights * _SHARPER, bias=self.bias * _SHARPER)
+
+    def points(self) -> list[Row]:
+        """Its steps as whole points, less those that earn nothing or that no pair has."""
+        rows, start = [], 0
+        for row in self.pool.features.table:
+            steps, start = self.weights[start : start + len(row.points)], start + len(row.points)
+            values = self.pool.values[self.pool.measures.index(row.measure)]
+            met = np.union1d(0, row.reached(values[~np.isnan(values)]))
+            earned = np.round(POINTS_PER_NAT * np.append(-steps[0], np.cumsum(steps[1:]))[met]).astype(int)
+            if len(rises := np.flatnonzero(np.diff(earned)) + 1):
+                cuts = tuple(row.cuts[step - 1] for step in met[rises])
+                rows.append(Row(row.measure, cuts, (int(earned[0]), *earned[rises].tolist())))
+        return rows
 
     def best_cut(self) -> float:
         """The chance above which matching a pair raises the expected F1. It is half of the best F1."""
@@ -54,25 +75,29 @@ class Guide:
 
 
 def fit_guide(pool: Pool, labels: Labels) -> Guide:
-    x = pool.standardised(pool.values_of(labels.pairs)).astype(np.float64)
-    sign = np.where(labels.match, 1.0, -1.0)
-    emphasis = pool.emphasis
-    # HIF's measures are near-copies of each other, so they are held harder, and leave the others' pull as it was.
-    of_hif = np.array([measure.metric.needs_hif for measure in pool.measures])
-    pull = (~of_hif).sum() ** 0.5 * np.where(of_hif, 6, 1)
+    x = pool.features.of(pool.values_of(labels.pairs)).astype(np.float64)
+    sign, emphasis, pull = np.where(labels.match, 1.0, -1.0), pool.features.prior, pool.features.pull
 
     def loss(theta: Floats) -> tuple[float, Floats]:
         weights, steepness, bias = theta[:-2], theta[-2], theta[-1]
         right = expit(sign * (weights @ x + bias))
         seen = SLIPS + (1 - 2 * SLIPS) * right
         slope = -sign * (1 - 2 * SLIPS) * right * (1 - right) / seen
-        gap, excess = weights - steepness * emphasis, steepness - _STEEPNESS
+        gap, excess = weights - steepness * emphasis, steepness - 1
         penalty = pull * gap @ gap + _STEEPNESS_PULL * excess**2 + _BIAS_PULL * bias**2
         rest = [_STEEPNESS_PULL * excess - pull * gap @ emphasis, slope.sum() + _BIAS_PULL * bias]
         return penalty / 2 - np.log(seen).sum(), np.concatenate([x @ slope + pull * gap, rest])
 
-    start = np.concatenate([emphasis, [1, -(emphasis @ x).sum() / max(len(labels), 1)]])
+    start = np.concatenate([emphasis, [1, -(emphasis @ x).sum() / max(len(labels), 1)]]) / 4
     lowest = np.append(np.zeros(len(x) + 1), -np.inf)
     with one_thread():
         best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(lowest, np.inf), options={"ftol": 1e-5})
     return Guide(pool, best.x[:-2].astype(np.float32), float(best.x[-1]), float(best.fun))
+
+
+def with_own_lead(guide: Guide, labels: Labels) -> Guide:
+    """Fitted again, with the lead by its own points in place of that by the points which it started from."""
+    leads, table = [one for one in guide.pool.measures if one.table and one.lead], guide.points()
+    if not leads or not table:
+        return guide
+    return fit_guide(guide.pool.replacing(leads[0], points(table, "both")), labels)

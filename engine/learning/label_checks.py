@@ -14,8 +14,8 @@ from engine.learning.pool import Pool
 _MOST_READ, _RANDOM_PAIRS = 300, 200
 _BY_CHANCE = 0.9
 """The usual labelled match must be more alike than this share of random pairs. True ones beat nearly all."""
-_CLEARLY = 3
-"""In nats, by which the opposite answers must fit better. Hard pairs are all about equally alike, so means mislead."""
+_EXTREMES, _CLEARLY = 4, 3
+"""How many labels at each end are read, and by how many nats the opposite answers must fit better."""
 
 
 def require_sense(records: Records, pool: Pool, labels: Labels) -> None:
@@ -26,7 +26,7 @@ def require_sense(records: Records, pool: Pool, labels: Labels) -> None:
         return pool.likeness_of(pairs[rng.permutation(len(pairs))[:_MOST_READ]])
 
     matches = labels.pairs[labels.match]
-    inverted = fit_guide(pool, Labels(labels.pairs, ~labels.match)).loss < fit_guide(pool, labels).loss - _CLEARLY
+    inverted = _seem_inverted(pool, labels[rng.permutation(len(labels))[: 2 * _MOST_READ]])
     if not inverted and np.mean(pool.places(matches) >= 0) > 0.5:
         return
     chance = np.quantile(likeness(records.random_pairs(_RANDOM_PAIRS, rng)), _BY_CHANCE)
@@ -44,6 +44,16 @@ def require_sense(records: Records, pool: Pool, labels: Labels) -> None:
     if causes[cause] <= chance:
         cause = "Check that the ids are those of these tables, and that left_id and right_id are not swapped."
     raise KatmatchError(f"The pairs labelled as matches are no more alike than the other pairs. {cause}")
+
+
+def _seem_inverted(pool: Pool, labels: Labels) -> bool:
+    """Pairs chosen for being hard are all about equally alike, so the most and the least alike must tell as well."""
+    ranked = labels.match[np.argsort(pool.likeness_of(labels.pairs))]
+    ends = max(1, min(_EXTREMES, len(labels) // 4))
+    if ranked[:ends].sum() <= ranked[-ends:].sum():
+        return False
+    clearly = min(_CLEARLY, len(labels) / 8)
+    return fit_guide(pool, Labels(labels.pairs, ~labels.match)).loss < fit_guide(pool, labels).loss - clearly
 
 
 def _misreadings(records: Records, pairs: Pairs) -> dict[str, Pairs]:

@@ -8,10 +8,13 @@ import numpy as np
 from engine.data.arrays import Floats, Ints
 from engine.data.batches import once
 from engine.data.pairs import Pairs
-from engine.measures.catalogue import METRICS, Measure, offered_measures
+from engine.learning.features import Features, features_for
+from engine.measures.catalogue import Measure
+from engine.measures.metrics import METRICS
+from engine.measures.offer import pool_measures
 from engine.measures.scorer import Scorer
 
-POOL_SIZE = 25_000
+POOL_SIZE, _MOST_SCORED = 25_000, 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,81 +47,61 @@ class Pool:
             values[:, outside] = np.array([self._outside[key] for key in keys]).T
         return values
 
-    def standardised(self, values: Floats) -> Floats:
-        """Every measure on one scale, where more means more alike and missing is average."""
-        mean, spread = self._scale
-        scores = (self._likeness(values) - mean) / spread
-        scores[np.isnan(scores)] = 0
-        return scores
+    def row(self, measure: Measure) -> Floats:
+        """Any measure's values for the pool's pairs."""
+        if measure in self.measures:
+            return np.asarray(self.values[self.measures.index(measure)])
+        if measure.table and not measure.lead:
+            return np.asarray(sum(line.earned(self.row(line.measure)) for line in measure.table))
+        return self.scorer.on_pairs([measure], self.pairs)[measure.name]
+
+    def replacing(self, old: Measure, new: Measure) -> "Pool":
+        measures, values = list(self.measures), self.values.copy()
+        values[measures.index(old)], measures[measures.index(old)] = self.row(new), new
+        return Pool(self.scorer, tuple(measures), self.pairs, values, self.weights)
+
+    @once
+    def features(self) -> Features:
+        return features_for(self.measures, self.values)
 
     @once
     def scores(self) -> Floats:
-        return self.standardised(self.values)
-
-    @once
-    def emphasis(self) -> Floats:
-        """Each measure's share of the say before any label."""
-        shares = np.array([_say(measure) for measure in self.measures])
-        return np.asarray(shares / shares.sum()) if shares.any() else np.full(len(shares), 1 / len(shares))
+        """One row per feature, one column per pair."""
+        return self.features.of(self.values)
 
     @once
     def likeness(self) -> Floats:
         """How alike each pair looks before any label."""
-        return self.emphasis.astype(np.float32) @ self.scores
+        return self.features.prior.astype(np.float32) @ self.scores
 
     def likeness_of(self, pairs: Pairs) -> Floats:
-        return self.emphasis.astype(np.float32) @ self.standardised(self.values_of(pairs))
+        return self.features.prior.astype(np.float32) @ self.features.of(self.values_of(pairs))
 
     @once
     def _keys(self) -> Ints:
         return np.append(self.pairs.keys, np.iinfo(np.int64).max)
 
-    @once
-    def _scale(self) -> tuple[Floats, Floats]:
-        rows = [row[~np.isnan(row)] for row in self._likeness(self.values)]
-        scale = np.array([(row.mean(), max(row.std(), 0.05)) if len(row) else (0, 1) for row in rows], np.float32)
-        return scale[:, :1], scale[:, 1:]
 
-    @once
-    def _reshaped(self) -> tuple[list[int], list[int], list[int]]:
-        distances = [row for row, measure in enumerate(self.measures) if measure.metric.distance]
-        unbounded = [row for row in distances if self.measures[row].metric.unit != "share"]
-        return distances, unbounded, [row for row, measure in enumerate(self.measures) if measure.lead == "both"]
+def build_pool(scorer: Scorer, weights: Floats, seed: int = 0, measures: Sequence[Measure] | None = None) -> Pool:
+    """`weights` say how many pairs each candidate stands for. Without `measures`, it has all that suit the records."""
+    measures = pool_measures(scorer.records) if measures is None else measures
+    rng, drawn = np.random.default_rng(seed), np.arange(len(weights))
 
-    def _likeness(self, values: Floats) -> Floats:
-        distances, unbounded, mutual = self._reshaped
-        likeness = values.copy()
-        likeness[unbounded] = np.log1p(likeness[unbounded])
-        likeness[distances] *= -1
-        likeness[mutual] = np.tanh(likeness[mutual] / 0.1)  # Being each other's best matters more than by how much.
-        return likeness
+    def draw(appeal: Floats, size: int) -> tuple[Ints, Floats]:
+        chance = (appeal * size / appeal.sum()).clip(max=1)
+        kept = rng.random(len(appeal)) < chance
+        return drawn[kept], weights[kept] / chance[kept]
 
-
-def _say(measure: Measure) -> float:
-    """Measures that see more than one attribute get more, and so does one that has no near-copies among the rest."""
-    if measure.metric.needs_hif:
-        return 0  # They count only as far as labels show a need, so offering them does no harm.
-    if measure.lead:
-        return 6
-    if measure.metric.name == "opening":
-        return 10
-    return 3 if measure.attribute is None or measure.metric.name == "overall" else 1
-
-
-def build_pool(scorer: Scorer, seed: int = 0, measures: Sequence[Measure] | None = None) -> Pool:
-    """Without `measures`, it has all that suit the records."""
-    measures = offered_measures(scorer.records) if measures is None else measures
-    pairs, weights = scorer.candidates, np.ones(len(scorer.candidates))
-    if len(pairs) > POOL_SIZE:
-        quick = Measure(METRICS["rare_words"], lead="either")
-        likeness, lead = scorer.on_candidates([quick.base, quick]).values()
-        # Matches are few, so a third of the room goes to alike pairs and a third to records' best candidates.
-        parts = np.nan_to_num(likeness).astype(np.float64) ** 3, lead >= 0
-        chance = 1 + sum(part / max(part.mean(), 1e-9) for part in parts) * np.ones(len(pairs))
-        chance = (chance * POOL_SIZE / chance.sum()).clip(max=1)
-        drawn = np.random.default_rng(seed).random(len(pairs)) < chance
-        pairs, weights = pairs[drawn], 1 / chance[drawn]
-    return Pool(scorer, tuple(measures), pairs, _measure(scorer, measures, pairs), weights)
+    if len(drawn) > _MOST_SCORED:
+        drawn, weights = draw(weights, _MOST_SCORED)
+    if len(drawn) > POOL_SIZE:
+        quick = next((one for one in measures if one.table), Measure(METRICS["rare_words"]))
+        rank = (-np.nan_to_num(scorer.on_demand([quick])[quick.name][drawn])).argsort(kind="stable").argsort()
+        # Matches are few, so most of the room goes to the pairs that look most alike.
+        matches = len(scorer.records) * len(drawn) / len(scorer.candidates)
+        drawn, weights = draw(np.sqrt(weights) * (0.1 + 1 / (1 + (rank / matches) ** 2)), POOL_SIZE)
+    pairs = scorer.candidates[drawn]
+    return Pool(scorer, tuple(measures), pairs, _measure(scorer, measures, pairs), weights.astype(np.float64))
 
 
 def _measure(scorer: Scorer, measures: Sequence[Measure], pairs: Pairs) -> Floats:

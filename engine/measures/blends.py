@@ -1,5 +1,7 @@
 """Measures that sum up others."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine.data.arrays import Floats
@@ -27,6 +29,10 @@ def mean_spelling(c: Comparison) -> Floats:
     spellings = _spellings(c)
     weights = np.array([field.information for field in c.records.fields.values()])
     return ratio(weights @ np.nan_to_num(spellings), weights @ ~np.isnan(spellings))
+
+
+def points(c: Comparison, *rows: Callable[[Comparison], Floats]) -> Floats:
+    return np.asarray(sum(row(c) for row in rows), np.float32)
 
 
 def weighted_agreement(c: Comparison, *weights: tuple[str, int]) -> Floats:

@@ -1,27 +1,21 @@
 """Measures: a metric on an attribute. Their names, and which are offered for some records."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Literal, get_args
 from urllib.parse import parse_qsl, quote, urlencode
 
-from engine.data.records import Records
-from engine.measures.metrics import METRICS, PHRASES, TEXT, Metric, Scope
+import numpy as np
 
-__all__ = [
-    "HEAVIEST_ALLOWED",
-    "METRICS",
-    "Lead",
-    "Measure",
-    "Metric",
-    "offered_measures",
-    "parse_measure",
-    "table_one_measures",
-    "weighted",
-]
+from engine.data.arrays import Floats, Ints
+from engine.measures.comparison import Comparison
+from engine.measures.metrics import METRICS, Metric
 
 Lead = Literal["left", "right", "both", "either"]
-HEAVIEST_ALLOWED = 9
+HEAVIEST_ALLOWED, DECIMALS = 9, 4
 
 
 @dataclass(frozen=True)
@@ -33,18 +27,30 @@ class Measure:
     lead: Lead | None = None
     weights: tuple[tuple[str, int], ...] = ()
     """Only for `weighted_agreement`: its attributes, heaviest first."""
+    table: tuple["Row", ...] = ()
+    """Only for `points`."""
 
-    @property
+    @cached_property
     def name(self) -> str:
-        """`METRIC[.lead_SIDE][:ATTRIBUTE]`, with any weights as `NAME=5&OTHER=2` in the attribute's place."""
+        """`METRIC[.lead_SIDE][:ATTRIBUTE]`. Weights, or a table of points, stand in the attribute's place."""
         lead = f".lead_{self.lead}" if self.lead else ""
-        subject = self.attribute or urlencode(self.weights, safe=" ", quote_via=quote)
+        listed = self.weights or [(row.measure.name, row.text) for row in self.table]
+        subject = self.attribute or urlencode(listed, safe=" :", quote_via=quote)
         return self.metric.name + lead + (f":{subject}" if subject else "")
 
     @property
     def attributes(self) -> list[str]:
         """Those that it names."""
-        return [self.attribute] if self.attribute else [name for name, _ in self.weights]
+        named = [self.attribute, *(name for name, _ in self.weights), *(row.measure.attribute for row in self.table)]
+        return list(dict.fromkeys(filter(None, named)))
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def on(self, comparison: Comparison) -> Floats:
+        """Its values, rounded so that a threshold means the same on every machine, and a shown value is the real one."""
+        taken = comparison.on(self.attribute).take(self.metric.compute, *self.weights, *self.table)
+        return np.asarray(taken.clip(-1e30, 1e30).round(DECIMALS), np.float32)
 
     @property
     def base(self) -> "Measure":
@@ -56,6 +62,49 @@ class Measure:
         return -1 if self.metric.distance else 1
 
 
+@dataclass(frozen=True)
+class Row:
+    """One line of a table of points. An empty value earns none."""
+
+    measure: Measure
+    cuts: tuple[float, ...]
+    """From the least alike to the most."""
+    points: tuple[int, ...]
+    """For a value that reaches no cut, and then for each cut."""
+
+    @property
+    def text(self) -> str:
+        """Such as `-4 2:1 3:5`."""
+        return " ".join([str(self.points[0]), *(f"{c:g}:{p}" for c, p in zip(self.cuts, self.points[1:], strict=True))])
+
+    def reached(self, values: Floats) -> Ints:
+        """How many cuts each value reaches."""
+        sign = self.measure.sign
+        return (sign * np.array(self.cuts, np.float32)).searchsorted(sign * values, "right")
+
+    def earned(self, values: Floats) -> Floats:
+        return np.where(np.isnan(values), np.float32(0), np.array(self.points, np.float32)[self.reached(values)])
+
+    def __call__(self, comparison: Comparison) -> Floats:
+        return self.earned(self.measure.on(comparison))
+
+
+def points(table: Iterable[Row], lead: Lead | None = None) -> Measure:
+    return Measure(METRICS["points"], lead=lead, table=tuple(table))
+
+
+def _parse_row(name: str, text: str) -> Row:
+    measure = parse_measure(name)
+    if measure.lead or not measure.attribute or not re.fullmatch(r"-?\d{1,3}( -?[\d.]{1,12}:-?\d{1,3}){1,20}", text):
+        raise ValueError("points need a table such as “points:level:name=-4 2:1 3:5&level:city=-1 3:2”")
+    first, *steps = (step.split(":") for step in text.split())
+    cuts = tuple(float(cut) for cut, _ in steps)
+    if any(measure.sign * low >= measure.sign * high for low, high in pairwise(cuts)):
+        raise ValueError(f"the points for {name} must run from the least alike to the most")
+    return Row(measure, cuts, (int(first[0]), *(int(earned) for _, earned in steps)))
+
+
+@lru_cache(maxsize=4096)
 def parse_measure(name: str) -> Measure:
     head, _, attribute = name.partition(":")
     metric_name, is_lead, side = head.partition(".lead_")
@@ -63,6 +112,8 @@ def parse_measure(name: str) -> Measure:
     lead = next((one for one in get_args(Lead) if one == side), None)
     if metric is None or (is_lead and (lead is None or metric.distance)):
         raise ValueError(f"there is no measure called “{head}”")
+    if metric is METRICS["points"]:
+        return points((_parse_row(*row) for row in parse_qsl(attribute) or [("level", "")]), lead)
     if metric is not METRICS["weighted_agreement"]:
         return Measure(metric, attribute or None, lead)
     weights = dict(parse_qsl(attribute, keep_blank_values=True))
@@ -74,45 +125,3 @@ def parse_measure(name: str) -> Measure:
 def weighted(weights: Mapping[str, int], lead: Lead | None = None) -> Measure:
     ordered = sorted(weights.items(), key=lambda item: (-item[1], item[0]))
     return Measure(METRICS["weighted_agreement"], lead=lead, weights=tuple(ordered))
-
-
-def table_one_measures(records: Records) -> list[Measure]:
-    """The paper's measures alone. It has no dates, and treats them as words."""
-    return [
-        Measure(metric, attribute.name)
-        for attribute in records.attributes
-        for metric in METRICS.values()
-        if ("word" if attribute.type == "date" else attribute.type) in metric.table_one
-    ]
-
-
-def offered_measures(records: Records) -> list[Measure]:
-    """The measures that suit these records."""
-    scopes: list[tuple[str | None, Scope]] = [(None, "record"), *((one.name, one.type) for one in records.attributes)]
-    plain = [
-        Measure(metric, attribute)
-        for attribute, scope in scopes
-        for metric in METRICS.values()
-        if scope in metric.scopes
-        and (records.linking or not metric.one_sided)
-        and (records.embedder or not metric.needs_hif)
-    ]
-    sides: tuple[Lead, ...] = get_args(Lead) if records.linking else ("both", "either")
-    keys = key_attributes(records)
-    overall = [Measure(METRICS["overall"], name) for name in keys]
-    bases = [Measure(METRICS["rare_letters"]), *overall]
-    phrases = [one.name for one in records.attributes if one.name in keys and one.type in PHRASES]
-    openings = [Measure(METRICS["opening"], name) for name in phrases]
-    return plain + openings + overall + [replace(base, lead=side) for base in bases for side in sides]
-
-
-def key_attributes(records: Records) -> list[str]:
-    """The two text attributes that best tell records apart."""
-    fields = records.fields
-    texts = [attribute.name for attribute in records.attributes if attribute.type in TEXT]
-    worth = {name: fields[name].information * fields[name].filled for name in texts}
-    return [
-        name
-        for name in sorted(texts, key=worth.__getitem__, reverse=True)[:2]
-        if worth[name] >= 0.75 * max(worth.values())
-    ]

@@ -6,10 +6,10 @@ from typing import Literal, get_args
 
 from engine.data.arrays import Floats
 from engine.data.attribute import AttributeType
-from engine.measures import blends, containment, embedding, overlap, quantities, spelling
+from engine.measures import blends, containment, embedding, levels, overlap, quantities, spelling
 
 Scope = AttributeType | Literal["record"]
-Unit = Literal["share", "yes_no", "count", "amount"]
+Unit = Literal["share", "yes_no", "count", "amount", "level", "points"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,8 @@ class Metric:
     noun: str = ""
     """Its name in a sentence, where the attribute and the title would mislead."""
     needs_hif: bool = False
+    evidence: bool = True
+    """Whether a yes shows likeness in itself."""
 
     @property
     def on_records(self) -> bool:
@@ -56,6 +58,28 @@ _ALL: tuple[Scope, ...] = get_args(AttributeType)
 METRICS = {
     metric.name: metric
     for metric in (
+        Metric(
+            "level",
+            levels.level,
+            (),
+            "agreement",
+            "{subject} {bound}",
+            "Agreement level",
+            "level",
+            effort=0,
+        ),
+        Metric(
+            "points",
+            blends.points,
+            (),
+            "points",
+            "the columns earn {bound}",
+            "Sum of whole match weights",
+            "points",
+            effort=1,
+            rival_by="points",
+            noun="the total of points",
+        ),
         Metric(
             "exact",
             spelling.exact,
@@ -88,6 +112,16 @@ METRICS = {
             "{subject} is {bound} alike in spelling",
             "Levenshtein similarity",
             table_one=("number", "word", "short_text", "medium_text"),
+        ),
+        Metric(
+            "same_start",
+            spelling.same_start,
+            (),
+            "first characters that are the same",
+            "{subject} begins with {bound} same character(s)",
+            "Length of the common prefix",
+            "count",
+            effort=1,
         ),
         Metric(
             "jaro",
@@ -282,12 +316,47 @@ METRICS = {
         ),
         Metric(
             "days_apart",
-            quantities.days_apart,
+            quantities.difference,
             ("date",),
             "days apart",
             "{subject} is {bound} day(s) apart",
             "Difference of dates in days",
             "count",
+            distance=True,
+            effort=0,
+        ),
+        Metric(
+            "not_earlier",
+            quantities.not_earlier,
+            (),
+            "the right-hand date is not the earlier",
+            "the right-hand {subject} is not before the left-hand one",
+            "Order of dates",
+            "yes_no",
+            effort=0,
+            denial="the right-hand {subject} is before the left-hand one",
+            evidence=False,
+        ),
+        Metric(
+            "not_later",
+            quantities.not_later,
+            (),
+            "the right-hand date is not the later",
+            "the right-hand {subject} is not after the left-hand one",
+            "Order of dates",
+            "yes_no",
+            effort=0,
+            denial="the right-hand {subject} is after the left-hand one",
+            evidence=False,
+        ),
+        Metric(
+            "km_apart",
+            quantities.km_apart,
+            (),
+            "kilometres apart",
+            "{subject} is {bound} km apart",
+            "Great-circle distance",
+            "amount",
             distance=True,
             effort=0,
         ),

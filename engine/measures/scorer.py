@@ -15,8 +15,6 @@ from engine.measures.comparison import Comparison
 from engine.measures.lead import lead
 
 BATCH = 25_000
-DECIMALS = 4
-"""Values are rounded, so that a threshold means the same on every machine and a pair's shown value is its real one."""
 
 
 class OnDemand:
@@ -38,6 +36,10 @@ class OnDemand:
         self._complete = bool(self._known.all())
 
     @property
+    def known(self) -> Ints:
+        return np.flatnonzero(self._known)
+
+    @property
     def untouched(self) -> bool:
         return not self._known.any()
 
@@ -57,17 +59,14 @@ class Scorer:
 
     def on_demand(self, measures: Sequence[Measure], pairs: Pairs | None = None) -> dict[str, OnDemand]:
         """Each measure's values for these pairs, or for the candidates, by name."""
-        kept = self._kept if pairs is None else {}
-        return {
-            measure.name: self._column(measure, self.candidates if pairs is None else pairs, kept)
-            for measure in measures
-        }
+        pairs, kept = (self.candidates, self._kept) if pairs is None else (self.records.of_originals(pairs), {})
+        return {measure.name: self._column(measure, pairs, kept) for measure in measures}
 
     def on_candidates(self, measures: Sequence[Measure]) -> dict[str, Floats]:
         return self._at_once(measures, self.candidates, self._kept)
 
     def on_pairs(self, measures: Sequence[Measure], pairs: Pairs) -> dict[str, Floats]:
-        return self._at_once(measures, pairs, {})
+        return self._at_once(measures, self.records.of_originals(pairs), {})
 
     def lead(self, measure: Measure, pairs: Pairs, values: Floats, present: Bools | None = None) -> Floats:
         """From the pairs' `values` by its base. With `present`, as if the tables held only those records."""
@@ -77,9 +76,17 @@ class Scorer:
         near = involved[self.candidates.a] | involved[self.candidates.b]
         if present is not None:
             near &= present[self.candidates.a] & present[self.candidates.b]
-        rivals = np.flatnonzero(near)
+        rivals = np.flatnonzero(near & (self.records.originals[self.candidates.b] != self.candidates.a))
         scores = self._column(measure.base, self.candidates, self._kept)[rivals]
-        return lead(pairs, values, self.candidates[rivals], scores)[measure.lead]
+        return lead(measure.lead, self.records, pairs, values, self.candidates[rivals], scores)
+
+    def with_more(self, candidates: Pairs) -> "Scorer":
+        """For these candidates, among which are all of its own. What it has measured is kept, but for leads."""
+        scorer, places = Scorer(self.records, candidates), candidates.places(self.candidates)
+        for measure, column in list(self._kept.items()):
+            if not measure.lead:
+                scorer._column(measure, candidates, scorer._kept).keep(places[column.known], column[column.known])
+        return scorer
 
     def _at_once(self, measures: Sequence[Measure], pairs: Pairs, kept: dict[Measure, OnDemand]) -> dict[str, Floats]:
         """Measures that are taken together share their work."""
@@ -115,9 +122,7 @@ def compare_within(excerpt: Excerpt, measures: Sequence[Measure], pairs: Pairs) 
         comparison = Comparison(excerpt, None, pairs[batch])
         # Each thread starts at another measure, or all would wait for one of them to prepare the same field.
         for row in np.roll(range(len(measures)), turn * len(measures) // CORES):
-            measure = measures[row]
-            taken = comparison.on(measure.attribute).take(measure.metric.compute, *measure.weights)
-            values[row, batch] = taken.clip(-1e30, 1e30).round(DECIMALS)
+            values[row, batch] = measures[row].on(comparison)
         comparison.release()
 
     if measures:

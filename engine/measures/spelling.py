@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import Jaro, JaroWinkler, Levenshtein
+from rapidfuzz.distance import Jaro, JaroWinkler, Levenshtein, Prefix
 
 from engine.data import tokens
 from engine.data.arrays import Floats, Ints, Strings
@@ -41,6 +41,12 @@ close_spelling = _by(Levenshtein.normalized_similarity, CLEARLY_DIFFERENT)
 """The same, but 0 for clearly different values, which RapidFuzz then need not align."""
 jaro = _by(Jaro.similarity)
 jaro_winkler = _by(JaroWinkler.similarity)
+
+
+def same_start(c: Comparison) -> Floats:
+    """Banks and old systems cut text short, or add a reference to it."""
+    one, other = (c.field.strings[side].tolist() for side in (c.x, c.y))
+    return c.spread(process.cpdist(one, other, scorer=Prefix.similarity, dtype=np.float32))
 
 
 def exact(c: Comparison) -> Floats:

@@ -6,6 +6,7 @@ others, on just the examples whose verdict it settles.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -14,11 +15,36 @@ from engine.data.arrays import Bools, Floats, Ints
 from engine.data.batches import once
 from engine.learning.induction.splits import Splitter
 from engine.measures.catalogue import Measure
-from engine.rules.tree import Node, Path, Question, Tree, depth, graft, monotone, nodes, simplified, walk, with_question
+from engine.rules.listing import as_list
+from engine.rules.tree import (
+    Node,
+    Path,
+    Question,
+    Tree,
+    depth,
+    graft,
+    has_evidence,
+    nodes,
+    simplified,
+    walk,
+    with_question,
+)
 
-BEAM = 3
-QUESTION_COST, EFFORT_COST = 0.0004, 0.0001
-"""What a question must earn, as a share of the matches, and more for each step of its measure's effort."""
+BEAM, MOST_MATCH_RULES, MOST_LEAVES = 3, 6, 12
+_OF_MATCHES, _OF_DOUBTS, _LEAST_PAIRS, _EFFORT = 0.0002, 0.005, 1.0, 0.25
+"""A question must earn the most of: this share of the matches, this share of the errors that the guide expects of
+itself, and one pair. It must earn a quarter more for each step of its measure's effort."""
+
+
+@lru_cache(maxsize=4096)
+def admissible(tree: Tree) -> bool:
+    """Whether it reads as a few match rules, each with a sign of likeness, and then “otherwise no match”.
+
+    Such a tree is monotone: more likeness never undoes a match.
+    """
+    *rules, (_, otherwise) = as_list(tree)
+    matching = all(verdict == "match" and has_evidence(steps) for steps, verdict in rules)
+    return matching and otherwise == "no_match" and len(rules) <= MOST_MATCH_RULES and len(nodes(tree)) < MOST_LEAVES
 
 
 def search_tree(splitter: Splitter, most_depth: int, cut: float) -> Tree:
@@ -26,7 +52,7 @@ def search_tree(splitter: Splitter, most_depth: int, cut: float) -> Tree:
     search = Search(splitter, cut)
     best: Tree = "no_match"
     beam: list[Tree] = [best]
-    for _ in range(2 * most_depth):
+    for _ in range(3 * most_depth):
         grown = search.ranked(tree for start in beam for tree in search.grown(start, most_depth))
         varied: dict[frozenset[Measure], Tree] = {}
         for tree in grown:
@@ -54,10 +80,12 @@ class Search:
     @once
     def costs(self) -> dict[Measure, float]:
         examples = self.splitter.examples
-        matches = float(examples.weights @ examples.chances)
-        return {
-            m: matches * (QUESTION_COST + EFFORT_COST * (m.metric.effort + bool(m.lead))) for m in examples.measures
-        }
+        matches, doubts = (
+            float(examples.weights @ own)
+            for own in (examples.chances, np.minimum(examples.chances, 1 - examples.chances))
+        )
+        cost = max(_OF_MATCHES * matches, _OF_DOUBTS * doubts, min(_LEAST_PAIRS, matches / 50))
+        return {one: cost * (1 + _EFFORT * (one.metric.effort + bool(one.lead))) for one in examples.measures}
 
     def matched(self, tree: Tree) -> Bools:
         if isinstance(tree, Node):
@@ -87,7 +115,7 @@ class Search:
     def placed(self, tree: Tree, path: Path, yes: Tree, no: Tree) -> Iterator[Tree]:
         """The tree with each good question at this place, where that keeps it monotone."""
         questions = islice(self.questions(self.gains * self.sway(tree, path, yes, no)), 8)
-        return filter(monotone, (graft(tree, path, Node(question, yes, no)) for question in questions))
+        return filter(admissible, (graft(tree, path, Node(question, yes, no)) for question in questions))
 
     def grown(self, tree: Tree, most_depth: int) -> Iterator[Tree]:
         """Trees with one more question: at a leaf, or above a subtree as “and”, “or” or a choice of strictness."""
@@ -98,8 +126,17 @@ class Search:
             if isinstance(subtree, Node):
                 loose, strict = (self._at_cut(tree, path, subtree, cut) for cut in (self.cut / 4, (3 + self.cut) / 4))
                 ways = [(loose, "no_match"), ("match", strict), (loose, strict)]
+            elif subtree == "no_match" and len(path) + 2 <= most_depth and path:
+                yield from self._with_two(tree, path)
             for yes, no in ways:
                 yield from map(self.retuned, islice(self.placed(tree, path, yes, no), 2 if nodes(tree) else BEAM))
+
+    def _with_two(self, tree: Tree, path: Path) -> Iterator[Tree]:
+        """A new rule of two questions at this leaf, of which neither would pay on its own."""
+        reaching = self.sway(tree, path, "match", "no_match")
+        for first in islice(self.questions(self._gains(self.cut / 10) * reaching), 2):
+            opened = graft(tree, path, Node(first, "match", "no_match"))
+            yield from islice(self.placed(opened, path + "y", "match", "no_match"), 1)
 
     def _at_cut(self, tree: Tree, path: Path, subtree: Tree, cut: float) -> Tree:
         """The subtree with the thresholds that it would have if matching took this chance."""
@@ -115,7 +152,7 @@ class Search:
         for path in nodes(tree):
             node = nodes(tree)[path]
             question = self.splitter.retuned(node.question, self.gains * self.sway(tree, path, node.yes, node.no))
-            if question != node.question and monotone(trial := with_question(tree, path, question)):
+            if question != node.question and admissible(trial := with_question(tree, path, question)):
                 tree = trial
         return simplified(tree)
 
@@ -129,4 +166,4 @@ class Search:
             if (tree := self.retuned(tree)) == start:
                 break
         cut_back = [graft(tree, path, branch) for path, node in nodes(tree).items() for branch in (node.yes, node.no)]
-        return simplified(max([tree, *filter(monotone, cut_back)], key=self.score))
+        return simplified(max([tree, *filter(admissible, cut_back)], key=self.score))

@@ -2,19 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.arrays import Floats
+from engine.data.arrays import Bools, Floats
 from engine.data.labels import Labels
 from engine.learning.guide import Guide
 from engine.measures.catalogue import Measure
+from engine.rules.evaluator import holds
+from engine.rules.tree import Tree, leaves
 
 LABEL_WEIGHT = 2.0
-THINNED_WEIGHT, THINNED_SHARE = 0.08, 0.4
+
+THINNED_WEIGHT, THINNED_SHARE = 0.05, 0.4
 """How much the thinned copy counts, and the share of rivals left in it."""
 ALL_KEPT = 6000
 """This many of the most alike examples are kept, and the doubtful ones. A few clear ones stand for the rest."""
+
+
+class Expected(NamedTuple):
+    """A score as the guide expects it."""
+
+    precision: float
+    recall: float
+    f1: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +45,26 @@ class Examples:
     def by_name(self) -> dict[str, Floats]:
         return {measure.name: row for measure, row in zip(self.measures, self.values, strict=True)}
 
+    def expected(self, tree: Tree) -> Expected:
+        ways = (
+            holds(steps, self.by_name, len(self.weights))
+            for steps, verdict in leaves(tree).values()
+            if verdict == "match"
+        )
+        return self.expected_of(np.logical_or.reduce([np.zeros(len(self.weights), bool), *ways]))
+
+    def expected_of(self, matched: Bools) -> Expected:
+        right, found, true = (
+            self.weights[matched] @ self.chances[matched],
+            self.weights[matched].sum(),
+            self.weights @ self.chances,
+        )
+        return Expected(
+            float(right / found) if found else 1.0,
+            float(right / max(true, 1e-9)),
+            float(2 * right / max(found + true, 1e-9)),
+        )
+
 
 def guided_examples(guide: Guide, labels: Labels, seed: int, further: Sequence[Measure] = ()) -> Examples:
     """`further` are measures that the pool lacks, and so the guide does not read."""
@@ -40,15 +72,17 @@ def guided_examples(guide: Guide, labels: Labels, seed: int, further: Sequence[M
     unlabelled = labels.pairs.find(pool.pairs) < 0
     pairs = pool.pairs[unlabelled] + labels.pairs
     values = np.hstack([pool.values[:, unlabelled], pool.values_of(labels.pairs)])
+    further = [measure for measure in further if measure not in pool.measures]
     measures = (*pool.measures, *further)
     values = np.vstack([values, *pool.scorer.on_pairs(further, pairs).values()])
-    chances = np.concatenate([guide.on_pool()[unlabelled], labels.match]).astype(np.float64)
+    chances = np.concatenate([guide.sharpened().on_pool()[unlabelled], labels.match]).astype(np.float64)
     lightest = pool.weights.min() if len(pool.pairs) else 1
     weights = np.concatenate([pool.weights[unlabelled], np.full(len(labels), LABEL_WEIGHT * lightest)])
     if leads := [measure for measure in measures if measure.lead]:
         # “The best candidate wins” fails in tables where many records have no partner. So each pair comes again, with
         # its verdict but with the lead that it would have if most of its rivals were gone.
-        bases = {measure.base.name: values[measures.index(measure.base)] for measure in leads}
+        bases = pool.scorer.on_pairs([one.base for one in leads if one.base not in measures], pairs)
+        bases |= {measure.name: row for measure, row in zip(measures, values, strict=True)}
         present = rng.random(len(pool.scorer.records)) < THINNED_SHARE
         thinned = values.copy()
         for measure in leads:

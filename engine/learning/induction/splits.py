@@ -9,25 +9,44 @@ from engine.data.arrays import Bools, Floats, Ints
 from engine.data.batches import once
 from engine.learning.induction.examples import Examples
 from engine.measures.catalogue import Measure
+from engine.measures.levels import Level
 from engine.rules.tree import Question
 
 _BINS = 128
 """Room for a measure's thresholds. The last bin holds missing values."""
 _SHARES = np.arange(1, 101) / 100
 _LEADS = np.concatenate([np.arange(-60, -30, 2), np.arange(-30, 30), np.arange(30, 82, 2)]) / 100
+_DAYS = np.array([0, 1, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 90, 180, 365], float)
 
 
 def round_thresholds(measure: Measure, values: Floats) -> Floats:
-    """The thresholds worth trying: numbers that a person might have picked, from the least alike to the most."""
+    """The thresholds on offer to a person, from the least alike to the most."""
+    present = values[~np.isnan(values)]
+    if measure.metric.unit == "level":
+        return np.arange(1.0, 5)
+    if measure.metric.unit == "points":
+        return np.unique(np.linspace(present.min(initial=0), present.max(initial=0), 100).round())
     if measure.lead:
         return _LEADS
     if measure.metric.unit == "yes_no":
         return np.ones(1)
     if measure.metric.unit == "share":
         return _SHARES[::-1] - 0.01 if measure.metric.distance else _SHARES
-    present = values[~np.isnan(values)]
+    if measure.metric.name == "days_apart":
+        return _DAYS[::-1]
     quantiles = np.quantile(present, np.linspace(0, 1, 100), method="nearest") if len(present) else present
     return np.unique([float(f"{value:.2g}") for value in quantiles]).round(4)[:: measure.sign]
+
+
+def sensible_thresholds(measure: Measure, values: Floats) -> Floats:
+    """Those that a learned rule may have. “At least 1% alike” asks only for a value, and “100% alike” for the same."""
+    stops = round_thresholds(measure, values)
+    if measure.metric.unit != "share" or measure.lead:
+        return stops
+    percent = np.round(100 * stops)
+    if measure.metric.distance:
+        return stops[(percent <= 10) | ((percent <= 60) & (percent % 5 == 0))]
+    return stops[(percent >= 20) & (percent < 100) & (percent % (2 if measure.metric.name == "overall" else 5) == 0)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +55,7 @@ class Splitter:
 
     @once
     def _thresholds(self) -> list[Floats]:
-        return [round_thresholds(*pair) for pair in zip(self.examples.measures, self.examples.values, strict=True)]
+        return [sensible_thresholds(*pair) for pair in zip(self.examples.measures, self.examples.values, strict=True)]
 
     @once
     def _bins(self) -> Ints:
@@ -70,16 +89,20 @@ class Splitter:
         lenient = totals[:, -1] > costs.mean() + 1e-9  # “Or it is missing” must earn its words.
         for row in np.argsort(costs - earned.max(axis=1) - lenient * totals[:, -1], kind="stable"):
             if len(self._thresholds[row]):
-                yield Question(self.examples.measures[row], self._best(row, earned[row]), bool(lenient[row]))
+                yield Question(
+                    self.examples.measures[row], self._best(row, earned[row], lenient[row]), bool(lenient[row])
+                )
 
     def retuned(self, question: Question, gains: Floats) -> Question:
         """The same measure at its best threshold."""
         row = self._rows[question.measure]
         totals = np.bincount(self._bins[:, row] - row * _BINS, gains, _BINS)
         earned = totals[-2:0:-1].cumsum()[::-1][: len(self._thresholds[row])]
-        return replace(question, threshold=self._best(row, earned))
+        return replace(question, threshold=self._best(row, earned, question.missing))
 
-    def _best(self, row: int, earned: Floats) -> float:
-        """Of equally good thresholds, the middle one, which leaves room on both sides."""
-        best = np.flatnonzero(earned >= earned.max() - 1e-9)
-        return round(float(self._thresholds[row][best[len(best) // 2]]), 4) + 0.0
+    def _best(self, row: int, earned: Floats, lenient: bool) -> float:
+        """Of equally good thresholds the middle one, which leaves room on both sides. Of levels, the plainest."""
+        best = self._thresholds[row][np.flatnonzero(earned >= earned.max() - 1e-9)]
+        if self.examples.measures[row].metric.unit == "level":
+            return float(min(best, key=lambda level: abs(level - (Level.RESEMBLES if lenient else Level.SAME))))
+        return round(float(best[len(best) // 2]), 4) + 0.0

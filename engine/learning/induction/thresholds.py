@@ -32,7 +32,7 @@ def _roundest(question: Question, values: Floats) -> Question:
     measure, answers = question.measure, question.answers(values)
     if measure.metric.unit == "yes_no" and 0 < question.threshold <= 1:
         return replace(question, threshold=1.0)
-    if measure.metric.unit == "count" and abs(question.threshold) < 1e6:
+    if measure.metric.unit in ("count", "level", "points") and abs(question.threshold) < 1e6:
         return replace(question, threshold=measure.sign * float(np.ceil(measure.sign * question.threshold)) + 0.0)
     for step in _ROUNDINGS[3 if measure.metric.unit == "share" else 0 :]:
         for rounding in (np.round, np.ceil, np.floor):

@@ -1,0 +1,102 @@
+"""Which measures suit some records: those that the guide reads, and the plainer ones that a rule may ask about."""
+
+from dataclasses import replace
+from typing import get_args
+
+from engine.data.attribute import Attribute, Kind
+from engine.data.records import Records
+from engine.measures.catalogue import Lead, Measure, points
+from engine.measures.metrics import METRICS, PHRASES, TEXT, Scope
+from engine.measures.prior import prior_points
+
+_OF_PEOPLE_AND_FIRMS: tuple[Kind, ...] = ("given_name", "surname", "full_name", "address", "phone", "email")
+_APART: dict[Kind, str] = {"amount": "relative_difference", "place": "km_apart"}
+_OBSCURE = ("exact", "edit_distance", "jaro_winkler", "monge_elkan", "jaccard_letters")
+"""A level, or another measure, says the same more plainly."""
+_MOST_COLUMNS = 40
+
+
+def table_one_measures(records: Records) -> list[Measure]:
+    """The paper's measures alone. It has no dates, and treats them as words."""
+    return [
+        Measure(metric, attribute.name)
+        for attribute in records.attributes
+        for metric in METRICS.values()
+        if ("word" if attribute.type == "date" else attribute.type) in metric.table_one
+    ]
+
+
+def is_prose(records: Records) -> bool:
+    """Whether the records are told apart by titles and descriptions, not by names, addresses, amounts and dates."""
+    columns = [column for column in records.columns.values() if column.filled >= 0.5 and column.information >= 3]
+    kinds = {column.attribute.kind for column in columns}
+    telling = kinds & set(_OF_PEOPLE_AND_FIRMS) or {"amount", "date"} <= kinds
+    return any(column.attribute.is_prose for column in columns) and not telling
+
+
+def pool_measures(records: Records) -> list[Measure]:
+    """All that the guide reads."""
+    meanings = [
+        Measure(metric, attribute.name)
+        for attribute in records.attributes
+        for metric in METRICS.values()
+        if metric.needs_hif and records.excerpt.embedder
+    ]
+    return (_for_prose(records) if is_prose(records) else _for_columns(records)) + meanings
+
+
+def is_plain(measure: Measure) -> bool:
+    """Whether a learned rule may ask about it: one named column, or the one likeness score and its mutual lead."""
+    return measure.attribute is not None and measure.lead in (None, "both") and measure.metric.name not in _OBSCURE
+
+
+def column_measures(records: Records, attribute: Attribute) -> list[Measure]:
+    """What can be asked of a column of this kind, its level first."""
+    names = ["level"]
+    if attribute.kind == "date":
+        names += ["days_apart", *["not_earlier", "not_later"] * records.linking]
+    elif attribute.kind in _APART:
+        names.append(_APART[attribute.kind])
+    elif attribute.kind in ("text", "organisation") and attribute.type in PHRASES:
+        names += ["rare_letters", *["same_start"] * (attribute.kind == "text")]
+    return [Measure(METRICS[name], attribute.name) for name in names]
+
+
+def _for_columns(records: Records) -> list[Measure]:
+    """Each column on its own, and their sum by a table of points that needs no labels."""
+    telling = {column.attribute.name for column in records.most_telling(_MOST_COLUMNS)}
+    measures = [
+        measure for one in records.attributes if one.name in telling for measure in column_measures(records, one)
+    ]
+    table = prior_points(records, measures)
+    return [*measures, points(table), *[points(table, "both")] * records.linking]
+
+
+def _for_prose(records: Records) -> list[Measure]:
+    scopes: list[tuple[str | None, Scope]] = [(None, "record"), *((one.name, one.type) for one in records.attributes)]
+    plain = [
+        Measure(metric, attribute)
+        for attribute, scope in scopes
+        for metric in METRICS.values()
+        if scope in metric.scopes and (records.linking or not metric.one_sided) and not metric.needs_hif
+    ]
+    sides: tuple[Lead, ...] = get_args(Lead) if records.linking else ("both", "either")
+    keys = key_attributes(records)
+    overall = [Measure(METRICS["overall"], name) for name in keys]
+    bases = [Measure(METRICS["rare_letters"]), *overall]
+    phrases = [one.name for one in records.attributes if one.name in keys and one.type in PHRASES]
+    openings = [Measure(METRICS["opening"], name) for name in phrases]
+    levels = [Measure(METRICS["level"], one.name) for one in records.attributes if one.type != "long_text"]
+    return levels + plain + openings + overall + [replace(base, lead=side) for base in bases for side in sides]
+
+
+def key_attributes(records: Records) -> list[str]:
+    """The two text attributes that best tell records apart."""
+    fields = records.fields
+    texts = [attribute.name for attribute in records.attributes if attribute.type in TEXT]
+    worth = {name: fields[name].information * fields[name].filled for name in texts}
+    return [
+        name
+        for name in sorted(texts, key=worth.__getitem__, reverse=True)[:2]
+        if worth[name] >= 0.75 * max(worth.values())
+    ]
