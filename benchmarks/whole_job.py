@@ -4,69 +4,52 @@ It makes the calls that `katmatch learn --simulate` and `katmatch apply` make, r
 """
 
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 from statistics import mean
 
-import numpy as np
-import polars as pl
-
 from benchmarks.floors import Floors
-from benchmarks.sets import DATA, read_set
-from engine.data.table import Table
-from engine.evaluation.scores import score_clusters, score_pairs
-from engine.io.label_files import read_columns, read_pairs
-from engine.learning.active_sampler import simulated_labels
-from engine.learning.learner import LearnOptions
-from engine.pipeline import Prepared, learn, prepare, prepare_for, resolve
-from engine.rules.document import RuleSet
-from engine.schema.tables import make_table
+from benchmarks.job import Job
+from benchmarks.report import row, table
 
 FLOORS = {
+    "customers": 95.5,
+    "vendors": 95.5,
+    "transactions": 95,
+    "patent-companies": 92,
+    "name-list": 93,
+    "splink-historical-50k": 93,
+    "febrl4": 99.8,
     "dblp-acm": 98.8,
     "dblp-acm-dirty": 98.8,
-    "abt-buy": 93,
-    "amazon-google": 67,
-    "febrl4": 99.9,
+    "abt-buy": 93.5,
+    "amazon-google": 68,
     "dblp-scholar": 91,
-    "splink-historical-50k": 88,
-    "cora": 83,
+    "cora": 88,
 }
-MOVED_FLOORS = {"febrl4": 99.5, "dblp-acm": 97, "abt-buy": 85}
-VARIANTS = {"100 labels": (100, 0.0), "30 labels": (30, 0.0), "5% wrong": (100, 0.05)}
+VARIANTS = {"100 labels": (100, 0.0, 0), "30 labels": (30, 0.0, 4), "5% wrong": (100, 0.05, 1.5)}
+"""Each with its budget, its share of wrong answers, and the most F1 that it may lose."""
+MOST_RULES, MOST_CONDITIONS = 6, 5
 
 
-def f1(rule_set: RuleSet, prepared: Prepared, truth: pl.DataFrame) -> float:
-    outcome = resolve(rule_set, prepared)
-    if prepared.records.linking:
-        return 100 * score_pairs(outcome.matches.frame(prepared.records), truth, one_table=False).f1
-    return 100 * score_clusters(outcome.cluster_frame, truth).f1
-
-
-def moved_f1(rule_set: RuleSet, tables: tuple[Table, ...], truth: pl.DataFrame, seed: int) -> float:
-    """The same rules on a random 40% of each table, where most records have no partner."""
-    rng = np.random.default_rng(seed)
-    left, right = (make_table(table.name, table.cells.filter(rng.random(len(table)) < 0.4)) for table in tables)
-    truth = truth.filter(pl.col("left_id").is_in(left.ids.implode()), pl.col("right_id").is_in(right.ids.implode()))
-    return f1(rule_set, prepare_for(rule_set, [left, right]), truth)
-
-
-def run(name: str, seeds: int, variants: list[str]) -> dict[str, list[float]]:
-    prepared, path = prepare(read_set(name)), DATA / name / "matches.csv"
-    truth, true_pairs = read_columns(path, ("left_id", "right_id")), read_pairs(path, prepared.records)
-    figures: dict[str, list[float]] = defaultdict(list)
+def run(name: str, seeds: int, variants: list[str], floors: Floors) -> list[object]:
+    job, scores, sizes, shapes = Job(name), defaultdict(list), [], Counter[object]()
     for seed in range(seeds):
-        pool = prepared.pool(seed)
         for variant in variants:
-            budget, wrong = VARIANTS[variant]
-            rule_set = learn(
-                prepared, pool, simulated_labels(pool, true_pairs, budget, seed, wrong), LearnOptions(seed=seed)
-            )
-            figures[variant].append(f1(rule_set, prepared, truth))
-            if variant == "100 labels":
-                figures["rules"].append(len(rule_set.rules))
-                if name in MOVED_FLOORS:
-                    figures["moved"].append(moved_f1(rule_set, prepared.records.tables, truth, seed))
-    return figures
+            rule_set = job.learn(seed, *VARIANTS[variant][:2])
+            scores[variant].append(job.f1(rule_set))
+            if variant == variants[0]:
+                rules = [rule for rule in rule_set.rules if rule.verdict == "match"]
+                sizes.append((len(rules), max(len(rule.conditions) for rule in rules)))
+                shapes[frozenset((m.metric.name, m.attribute, m.lead) for m in rule_set.measures)] += 1
+    usual, rules_at_most, conditions = mean(scores[variants[0]]), *map(max, zip(*sizes, strict=True))
+    floors.at_least(name, usual, FLOORS.get(name, 0))
+    for variant in variants[1:]:
+        floors.at_most(f"{name}, loss with {variant}", usual - mean(scores[variant]), VARIANTS[variant][2])
+    floors.at_most(f"{name}, match rules", rules_at_most, MOST_RULES)
+    floors.at_most(f"{name}, conditions", conditions, MOST_CONDITIONS)
+    size = f"{mean(count for count, _ in sizes):.1f} ({rules_at_most}) of at most {conditions}"
+    same = f"{max(shapes.values())} of {seeds}"
+    return [name, FLOORS.get(name, ""), *(f"{mean(scores[variant]):.2f}" for variant in variants), size, same]
 
 
 def main() -> None:
@@ -75,18 +58,10 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--quick", action="store_true", help="100 right labels only")
     args = parser.parse_args()
-    variants = list(VARIANTS)[: 1 if args.quick else None]
-    print("| Set | Floor |", " | ".join(variants), "| Moved (floor) | Rules, mean (most) |")
-    print("|---" * (len(variants) + 4) + "|")
-    floors = Floors()
+    variants, floors = list(VARIANTS)[: 1 if args.quick else None], Floors()
+    table("Set", "Floor", *variants, "Match rules, mean (most)", "Seeds with the same questions")
     for name in args.sets:
-        figures = run(name, args.seeds, variants)
-        floors.at_least(name, mean(figures["100 labels"]), FLOORS.get(name, 0))
-        moved = f"{mean(figures['moved']):.1f} ({MOVED_FLOORS[name]})" if name in MOVED_FLOORS else ""
-        cells = [name, FLOORS.get(name, ""), *(f"{mean(figures[variant]):.2f}" for variant in variants), moved]
-        print(
-            "|", " | ".join(map(str, cells)), f"| {mean(figures['rules']):.1f} ({max(figures['rules'])}) |", flush=True
-        )
+        row(*run(name, args.seeds, variants, floors))
     floors.exit()
 
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from engine.measures.catalogue import METRICS, Metric
+from engine.measures.metrics import METRICS, Metric
 from engine.rules.files import json_schema
 
 INTRODUCTION = """\

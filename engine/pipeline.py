@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from engine import hif
-from engine.blocking.candidates import find_candidates, lonely, settings_for, summary
-from engine.cleaning.records import line_up
+from engine.blocking.candidates import Search, Searcher, settings_for, summary
+from engine.cleaning.records import keeping_placeholders, line_up
 from engine.data.attribute import Attribute
 from engine.data.batches import once
 from engine.data.excerpt import Embedder
@@ -18,7 +18,9 @@ from engine.data.pairs import Pairs
 from engine.data.records import Records
 from engine.data.search_settings import CandidateSettings
 from engine.data.table import Table
+from engine.entities.copies import copy_weights, thinning_note
 from engine.entities.outcome import Outcome
+from engine.entities.resolver import Resolver
 from engine.errors import KatmatchError
 from engine.io.label_files import locate_pairs
 from engine.io.writing import write_atomically
@@ -27,10 +29,11 @@ from engine.learning.learner import LearnOptions, learn_tree
 from engine.learning.pool import Pool, build_pool
 from engine.measures.catalogue import Measure
 from engine.measures.scorer import Scorer
-from engine.rules.document import Learning, RuleSet, Weights, tree_rules
-from engine.rules.drift import emptied, shifts
+from engine.rules.document import ClusterSettings, Learning, RuleSet, Weights, of_tree
+from engine.rules.drift import shifts, size_notes
 from engine.rules.evaluator import decide
 from engine.rules.files import find_weights, outdated, weights_of
+from engine.rules.profile import profile
 from engine.schema.column_pairing import pair_columns
 
 
@@ -38,39 +41,58 @@ from engine.schema.column_pairing import pair_columns
 class Prepared:
     """Tables that have been lined up and searched."""
 
-    records: Records
-    settings: CandidateSettings
-    candidates: Pairs
+    searcher: Searcher
+    search: Search
+
+    @property
+    def records(self) -> Records:
+        return self.searcher.records
+
+    @property
+    def settings(self) -> CandidateSettings:
+        return self.searcher.settings
+
+    @property
+    def candidates(self) -> Pairs:
+        """Those that need no rules. A rule set may bring more."""
+        return self.search.candidates
 
     @once
     def scorer(self) -> Scorer:
         return Scorer(self.records, self.candidates)
 
-    @property
+    @once
+    def resolver(self) -> Resolver:
+        return Resolver(self.searcher, self.search, self.scorer)
+
+    @once
     def summary(self) -> str:
-        return summary(len(self.records), len(self.candidates), len(lonely(self.candidates, len(self.records))))
+        return summary(self.records, self.candidates)
 
     def pool(self, seed: int = 0, measures: Sequence[Measure] | None = None) -> Pool:
-        return build_pool(self.scorer, seed, measures)
+        return build_pool(
+            self.scorer, self.search.weights() * copy_weights(self.records, self.candidates), seed, measures
+        )
 
     def with_hif(self, model: hif.Hif) -> "Prepared":
         """The same, with this model's measures on offer."""
         return self.with_embedder(hif.embedder(model, self.records))
 
     def with_embedder(self, embedder: Embedder) -> "Prepared":
-        return replace(self, records=self.records.with_embedder(embedder))
+        return Prepared(Searcher(self.records.with_embedder(embedder), self.settings), self.search)
 
 
 def prepare(
     tables: Sequence[Table], attributes: Sequence[Attribute] | None = None, settings: CandidateSettings | None = None
 ) -> Prepared:
     """By default the columns are paired, and the search is set, to suit the tables."""
-    return search(line_up(tables, attributes or pair_columns(tables)), settings)
+    records = line_up(tables, attributes or pair_columns(tables))
+    return search(records if attributes else replace(records, attributes=keeping_placeholders(records)), settings)
 
 
 def search(records: Records, settings: CandidateSettings | None = None) -> Prepared:
-    settings = settings or settings_for(records)
-    return Prepared(records, settings, find_candidates(records, settings))
+    searcher = Searcher(records, settings or settings_for(records))
+    return Prepared(searcher, searcher.search())
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +100,12 @@ class Meanings:
     """A HIF model on offer to the learner."""
 
     weights: Weights
-    pool: Pool
+    prepared: Prepared
+    seed: int = 0
+
+    @once
+    def pool(self) -> Pool:
+        return self.prepared.pool(self.seed)
 
 
 def train_meanings(prepared: Prepared, seed: int, log: Log) -> tuple[Meanings, bytes]:
@@ -87,7 +114,7 @@ def train_meanings(prepared: Prepared, seed: int, log: Log) -> tuple[Meanings, b
         prepared.records, seed=seed, candidates=prepared.candidates, progress=lambda _, step: log.say(f"HIF: {step}")
     )
     content = hif.hif_bytes(model)
-    return Meanings(weights_of(content), prepared.with_hif(model).pool(seed)), content
+    return Meanings(weights_of(content), prepared.with_hif(model), seed), content
 
 
 def learn(
@@ -102,10 +129,12 @@ def learn(
     if options.linkage != "many_to_many" and not records.linking:
         raise KatmatchError("Partners can be limited only when two tables are linked.")
     require_sense(records, pool, labels)
-    tree = learn_tree(meanings.pool if meanings else pool, labels, options)
+    learned = learn_tree(pool, labels, options, meanings.pool if meanings else None)
     rule_set = RuleSet(
         task="link" if records.linking else "deduplicate",
-        rules=tree_rules(tree),
+        **of_tree(learned.tree),
+        score=learned.score.name,
+        clusters=ClusterSettings(support=0.5, least_score=learned.plausible_score),
         linkage=options.linkage,
         attributes=records.attributes,
         reading=tuple(table.lasting_options for table in records.tables),
@@ -117,9 +146,17 @@ def learn(
             labels=len(labels),
             matches=int(labels.match.sum()),
             precision=options.precision,
+            recall=learned.recall,
+            hif_gain=learned.hif_gain,
         ),
     )
-    return rule_set.changed(hif=meanings.weights) if meanings and rule_set.uses_hif else rule_set
+    if meanings and rule_set.uses_hif:
+        rule_set, prepared = rule_set.changed(hif=meanings.weights), meanings.prepared
+    matched = decide(rule_set, prepared.scorer, pool.pairs).where("match")
+    count = float(pool.weights[matched].sum())
+    return rule_set.changed(
+        keys=prepared.resolver.keys_for(rule_set, count), profile=profile(records, pool.pairs[matched], count)
+    )
 
 
 def learn_and_keep(
@@ -155,25 +192,38 @@ def prepare_for(rule_set: RuleSet, tables: Sequence[Table], folder: Path = Path(
 
 def resolve(rule_set: RuleSet, prepared: Prepared, labels: Labels = NO_LABELS) -> Outcome:
     """The rules' verdicts and all that follows from them. `labels` overrule the rules."""
-    return Outcome(decide(rule_set, prepared.scorer), prepared.scorer, labels)
+    found = prepared.resolver.resolve(rule_set)
+    thinned = thinning_note(found.decisions.matches, prepared.records)
+    return Outcome(found.decisions, found.scorer, labels, found.audit, (*found.notes, *filter(None, [thinned])))
 
 
 def apply(rule_set: RuleSet, prepared: Prepared, labels: Labels = NO_LABELS, log: Log = Log()) -> Outcome:
     """`resolve`, with the notes and guards of an unattended run."""
     for table in prepared.records.tables:
         log.say(f"{table.name} has {len(table):,} records.")
-    log.say(prepared.summary)
     outcome = resolve(rule_set, prepared, labels)
-    report(rule_set, [*emptied(prepared.records), *shifts(outcome.decisions)], len(outcome.review.pairs), log)
+    log.say(summary(prepared.records, outcome.decisions.pairs))
+    if not outcome.audit.is_large:
+        log.say(outcome.audit.sentence)
+    for note in notes(outcome):
+        log.warn(note)
+    log.shifts(alarms(outcome))
+    if waiting := len(outcome.review.pairs):
+        log.warn(f"The rules send {waiting:,} pairs to review. They are not among the matches.")
     return outcome
 
 
-def report(rule_set: RuleSet, shifted: Sequence[str], waiting: int, log: Log) -> None:
-    if note := outdated(rule_set):
-        log.warn(note)
-    log.shifts(shifted)
-    if waiting:
-        log.warn(f"The rules send {waiting:,} pairs to review. They are not among the matches.")
+def notes(outcome: Outcome) -> list[str]:
+    """What a reader of the matches should know."""
+    rule_set = outcome.decisions.rule_set
+    sizes = size_notes(rule_set, outcome.records, len(outcome.decisions.matches))
+    return [*filter(None, [outdated(rule_set)]), *outcome.notes, *sizes]
+
+
+def alarms(outcome: Outcome) -> list[str]:
+    """Why the matches may not be trusted."""
+    shifted = shifts(outcome.decisions.rule_set, outcome.records, outcome.decisions.matches)
+    return shifted + [outcome.audit.sentence] * outcome.audit.is_large
 
 
 def decide_listed(rule_set: RuleSet, prepared: Prepared, ids: pl.DataFrame, source: str) -> pl.DataFrame:

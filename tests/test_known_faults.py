@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from engine.data.pairs import Pairs
 from engine.entities.clusters import find_clusters
 from engine.errors import ChoiceNeeded, KatmatchError
-from engine.measures.catalogue import offered_measures
+from engine.measures.offer import pool_measures
 from engine.pipeline import prepare
 from engine.rules.files import read_rule_set, to_json
 from engine.schema.tables import make_table
@@ -70,7 +70,7 @@ LATIN = made_up_names("abcdefghiklmnoprstu")
 def test_two_empty_values_neither_agree_nor_divide_by_zero():
     columns = {"note": ["", " ", "N/A", None, "red", "red"], "price": [None, "", "-", None, "0", "0"]}
     scorer = prepare([table(name=["Ann Lee"] * 6, **columns)]).scorer
-    measures = [one for one in offered_measures(scorer.records) if one.attribute in columns and not one.lead]
+    measures = [one for one in pool_measures(scorer.records) if one.attribute in columns and not one.lead]
     empty = np.flatnonzero(scorer.records.rows < 4)
     with np.errstate(all="raise"):
         values = scorer.on_pairs(measures, Pairs.of(empty[:3], empty[1:]))

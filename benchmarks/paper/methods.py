@@ -16,7 +16,9 @@ from engine.data.records import Records
 from engine.hif import Settings, embedder
 from engine.learning.learner import LearnOptions
 from engine.learning.pool import Pool
-from engine.measures.catalogue import METRICS, Measure, offered_measures, table_one_measures
+from engine.measures.catalogue import Measure
+from engine.measures.metrics import METRICS
+from engine.measures.offer import pool_measures, table_one_measures
 from engine.pipeline import Prepared, learn
 from engine.rules.evaluator import decide
 
@@ -54,7 +56,7 @@ def _tree(**options: Any) -> Classifier:
 
 def _linear(model: Callable[[], Any]) -> Classifier:
     def classify(prepared: Prepared, pool: Pool, training: Labels, test: Pairs, seed: int) -> Bools:
-        known, unknown = (pool.standardised(pool.values_of(pairs)).T for pairs in (training.pairs, test))
+        known, unknown = (pool.features.of(pool.values_of(pairs)).T for pairs in (training.pairs, test))
         predicted: Bools = model().fit(known, training.match).predict(unknown)
         return predicted
 
@@ -70,7 +72,7 @@ def _of_paper(records: Records) -> list[Measure]:
 
 
 def _without_lead(records: Records) -> list[Measure]:
-    return [measure for measure in offered_measures(records) if not measure.lead]
+    return [measure for measure in pool_measures(records) if not measure.lead]
 
 
 def _hif(task: Task) -> Embedder:
@@ -84,8 +86,8 @@ def _hif_as_published(task: Task) -> Embedder:
 _ID3 = _tree(method="id3")
 
 METHODS = {
-    "Default": Method(offered_measures, None, _tree()),
-    "Default with HIF": Method(offered_measures, _hif, _tree()),
+    "Default": Method(pool_measures, None, _tree()),
+    "Default with HIF": Method(pool_measures, _hif, _tree()),
     "Default without lead": Method(_without_lead, None, _tree()),
     "HIF+DT": Method(_of_paper, _hif, _tree(method="id3", depth=None)),
     "HIF+KAT (ID3)": Method(_of_paper, _hif, _ID3),

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 
+from benchmarks.report import row
 from benchmarks.sets import DATA
 from benchmarks.speed.peers import peer
-from benchmarks.speed.timing import KATMATCH, ROOT, Run, row, table, timed, typical
+from benchmarks.speed.timing import KATMATCH, ROOT, Run, table, timed, typical
 
 PUBLIC = {"dblp-acm": 2, "dblp-acm-dirty": 2, "abt-buy": 2, "amazon-google": 2, "febrl4": 1, "splink-historical-50k": 1}
 """Each set, with the least speed-up that Katmatch should show."""

@@ -9,8 +9,9 @@ from typing import Any
 
 import psutil
 
+from benchmarks.report import row
 from benchmarks.speed.jobs import f1_of, invented, learn
-from benchmarks.speed.timing import KATMATCH, row, table, timed
+from benchmarks.speed.timing import KATMATCH, table, timed
 
 WORKERS, MEMORY = 2, "1GB"
 _SAME = "import sys, polars as p; a, b = map(p.read_parquet, sys.argv[1:]); print(len(a), a.equals(b))"

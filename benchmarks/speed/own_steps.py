@@ -31,7 +31,8 @@ def measures(folder: str, *features: str) -> None:
     from benchmarks.sets import DATA, read_set
     from engine.cleaning.records import line_up
     from engine.io.label_files import read_pairs
-    from engine.measures.catalogue import METRICS, Measure
+    from engine.measures.catalogue import Measure
+    from engine.measures.metrics import METRICS
     from engine.measures.scorer import compare
     from engine.schema.column_pairing import pair_columns
 

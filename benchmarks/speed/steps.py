@@ -4,9 +4,10 @@ import json
 import sys
 from pathlib import Path
 
+from benchmarks.report import row
 from benchmarks.sets import DATA
 from benchmarks.speed.peers import peer
-from benchmarks.speed.timing import KATMATCH, row, table, timed, typical
+from benchmarks.speed.timing import KATMATCH, table, timed, typical
 
 _SET = DATA / "dblp-acm"
 _OWN = (sys.executable, "-m", "benchmarks.speed.own_steps")

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from benchmarks import report
+
 ROOT = Path(__file__).parents[2]
 KATMATCH = (sys.executable, "-m", "ui")
 
@@ -52,10 +54,5 @@ def typical(runs: list[Run]) -> Run:
 
 
 def table(title: str, *headers: str) -> None:
-    print(f"\n## {title}\n")
-    row(*headers)
-    print("|---" * len(headers) + "|")
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print(f"\n## {title}")
+    report.table(*headers)

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from engine.blocking import candidates, word_keys
-from engine.blocking.candidates import key_reach, keying_for
+from engine.blocking import word_keys, word_search
 from engine.blocking.neighbours import Side, nearest
+from engine.blocking.word_search import key_reach, keying_for
 from engine.data import tokens
 from engine.data.arrays import Ints, compacted
 from engine.data.pairs import NO_PAIRS, Pairs
@@ -35,7 +35,7 @@ def group_keys(job: Job, shard: int) -> None:
         job,
         "copies",
         shard,
-        candidates.copies(prints["print"].to_numpy(), prints["at"].to_numpy(), job.spans, settings),
+        word_search.copies(prints["print"].to_numpy(), prints["at"].to_numpy(), job.spans, settings),
     )
 
 
@@ -75,9 +75,9 @@ def search(job: Job, part: int) -> None:
 def search_letters(job: Job, _: int) -> None:
     """Only tables that one worker easily holds are searched this way."""
     found = NO_PAIRS
-    if len(job) <= candidates.SMALL:
+    if len(job) <= word_search.SMALL:
         letters = job.excerpt(job.shelf.get("records", job.parts)).whole.letters
-        found = candidates.by_letters(letters, job.spans, job.rule_set.candidates)
+        found = word_search.by_letters(letters, job.spans, job.rule_set.candidates)
     _send(job, "spelled", 0, found)
 
 

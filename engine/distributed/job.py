@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from engine.blocking.candidates import Spans
 from engine.blocking.word_keys import shard_starts
+from engine.blocking.word_search import Spans
 from engine.data.arrays import Ints
 from engine.data.excerpt import Excerpt, make_fields, whole_field
 from engine.distributed.shuffle import Shelf

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from engine.blocking import word_keys
-from engine.blocking.candidates import keying_for
+from engine.blocking.word_search import keying_for
 from engine.data import tokens
 from engine.data.arrays import Floats, Ints
 from engine.data.excerpt import Excerpt

@@ -1,64 +1,167 @@
 """Groups of records that are one thing. Two groups merge only if enough of the pairs between them match."""
 
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from engine.data.arrays import Floats, Ints
+from engine.data.arrays import Bools, Floats, Ints, ranges
+from engine.data.layout import Layout
 from engine.data.pairs import NO_PAIRS, Pairs
+from engine.data.records import Records
+from engine.data.tokens import scattered
 
 REACH = 30
 """A record has a bounded number of candidates, so it is not expected to match more of a cluster than this."""
+_SOME = 0.15
+"""No score merges two clusters unless this share of the pairs between them match."""
+_TRIED = 12
+"""How many pairs between two large clusters are put before the rules, if the candidates are too few to tell."""
 
 
-class Roster(Protocol):
-    """All that clusters need of `Records`: none of their values."""
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    support: float = 0.25
+    apart: Pairs = NO_PAIRS
+    """Nothing merges across these."""
+    together: Pairs = NO_PAIRS
+    """These merge first."""
+    forbids: Callable[[Pairs], Bools] | None = None
+    """Which of any pairs must stay apart as well."""
+    matches: Callable[[Pairs], Bools] | None = None
+    """Which of any pairs the rules would match."""
+    least_score: float | None = None
+    """Clusters with less support still merge if the pairs between them score this much on average."""
 
-    @property
-    def left_count(self) -> int: ...
-    @property
-    def linking(self) -> bool: ...
-    @property
-    def rows(self) -> Ints: ...
-    @property
-    def ids(self) -> pl.Series: ...
-    def __len__(self) -> int: ...
+
+def components(pairs: Pairs, size: int) -> Ints:
+    """For each record, the first of those that a chain of pairs connects it with."""
+    first = np.arange(size, dtype=np.int32)
+    while len(pairs := pairs[pairs.a != pairs.b]):
+        np.minimum.at(first, pairs.b, pairs.a)
+        while not np.array_equal(first, further := first[first]):
+            first = further
+        pairs = Pairs.of(first[pairs.a], first[pairs.b])
+    return first
 
 
-def find_clusters(
-    records: Roster,
-    matches: Pairs,
-    strengths: Floats,
-    support: float,
-    apart: Pairs = NO_PAIRS,
-    together: Pairs = NO_PAIRS,
-) -> Ints:
-    """Each record's cluster, named by its first member. Nothing merges across `apart`; `together` merges first.
-
-    In each round, every two clusters that are each other's best choice merge, so the strongest links come first.
-    """
-    cluster = np.arange(len(records))
-    on_left = np.arange(len(records)) < records.left_count
-    firm = together.find(matches) >= 0
-    links, totals = matches, np.stack([np.ones(len(matches)), strengths, firm])
-    while len(links):
-        lefts, sizes = np.bincount(cluster, on_left, len(cluster)), np.bincount(cluster, minlength=len(cluster))
-        a, b = links.a, links.b
-        possible = sizes[a] * sizes[b]
-        if records.linking:
-            possible = lefts[a] * (sizes[b] - lefts[b]) + (sizes[a] - lefts[a]) * lefts[b]
-        possible = np.minimum(possible, REACH * np.minimum(sizes[a], sizes[b]))
-        barred = Pairs.of(cluster[apart.a], cluster[apart.b]).find(links) >= 0
-        ready = np.flatnonzero(((totals[0] > support * possible) | (totals[2] > 0)) & ~barred)
-        if not len(ready):
-            break
-        merging = _mutual_best(links[ready], (totals[1] / possible + totals[2] * 1e6)[ready], len(cluster))
-        renamed = np.arange(len(cluster))
-        renamed[merging.b] = merging.a
-        cluster = renamed[cluster]
-        links, totals = _pooled(Pairs.of(renamed[a], renamed[b]), totals)
+def find_clusters(layout: Layout, matches: Pairs, strength: Callable[[Pairs], Floats], rules: Constraints) -> Ints:
+    """Each record's cluster, named by its first member. `matches` holds each pair once."""
+    cluster = components(matches, len(layout))
+    linked = np.flatnonzero(np.bincount(cluster)[cluster] > 1)
+    counts = _counts(layout, linked, cluster[linked], len(layout))
+    possible = (_between(counts, counts, layout) - counts @ np.array(layout.within)) // 2
+    # Most groups need no weighing, since all their pairs match.
+    doubtful = np.bincount(cluster[matches.a], minlength=len(layout)) < possible
+    doubtful[cluster[rules.apart.a][cluster[rules.apart.a] == cluster[rules.apart.b]]] = True
+    members, links = np.flatnonzero(doubtful[cluster]), matches[doubtful[cluster[matches.a]]]
+    if len(links):
+        cluster[members] = members[_Merging(layout, members, strength, rules).run(links)]
     return cluster
+
+
+def _counts(layout: Layout, records: Ints, clusters: Ints, size: int) -> Ints:
+    """For each cluster, how many records it has of each table."""
+    tables = len(layout.within)
+    return np.bincount(clusters.astype(np.int64) * tables + layout.table_of(records), minlength=size * tables).reshape(
+        -1, tables
+    )
+
+
+def _between(ours: Ints, theirs: Ints, layout: Layout) -> Ints:
+    """How many pairs could match between clusters that have these counts."""
+    return np.asarray(ours.sum(axis=1) * theirs.sum(axis=1) - (ours * theirs) @ ~np.array(layout.within))
+
+
+class _Merging:
+    """In each round, every two clusters that are each other's best choice merge, so the strongest links come first."""
+
+    def __init__(self, layout: Layout, members: Ints, strength: Callable[[Pairs], Floats], rules: Constraints) -> None:
+        self._layout, self._members, self._strength, self._rules = layout, members, strength, rules
+        self._cluster = np.arange(len(members))
+        self._apart = self._inward(rules.apart[np.isin(rules.apart.a, members) & np.isin(rules.apart.b, members)])
+
+    def run(self, matches: Pairs) -> Ints:
+        """Each member's cluster, as a place among the members."""
+        firm = self._rules.together.find(matches) >= 0
+        # For each link: its matches, their strength, its labelled matches, and what asking has shown (1 yes, -1 no).
+        links, totals = (
+            self._inward(matches),
+            np.stack([np.ones(len(matches)), self._strength(matches), firm, 0 * firm]),
+        )
+        while len(links):
+            counts = _counts(self._layout, self._members, self._cluster, len(self._members))
+            ours, theirs = counts[links.a], counts[links.b]
+            possible = _between(ours, theirs, self._layout)
+            expected = np.minimum(possible, REACH * np.minimum(ours.sum(axis=1), theirs.sum(axis=1))).clip(1)
+            free = Pairs.of(self._cluster[self._apart.a], self._cluster[self._apart.b]).find(links) < 0
+            ready = free & ((totals[0] > self._rules.support * expected) | (totals[2] > 0) | (totals[3] > 0))
+            if not ready.any():
+                if not (unasked := free & (totals[3] == 0)).any():
+                    break
+                totals[3, unasked] = np.where(
+                    self._vouched(
+                        links[unasked], possible[unasked] > 4 * REACH, totals[0, unasked] > _SOME * expected[unasked]
+                    ),
+                    1,
+                    -1,
+                )
+                continue
+            merging = _mutual_best(links[ready], (totals[1] / expected + totals[2] * 1e6)[ready], len(self._members))
+            merging = self._permitted(merging)
+            renamed, changed = np.arange(len(self._members)), np.zeros(len(self._members), bool)
+            renamed[merging.b], changed[merging.a], changed[merging.b] = merging.a, True, True
+            self._cluster, moved = renamed[self._cluster], changed[links.a] | changed[links.b]
+            pooled, sums = _pooled(Pairs.of(renamed[links.a], renamed[links.b])[moved], totals[:, moved])
+            sums[3] = 0
+            links, totals = links[~moved] + pooled, np.hstack([totals[:, ~moved], sums])
+        return self._cluster
+
+    def _vouched(self, links: Pairs, large: Bools, some: Bools) -> Bools:
+        """Asks about some of the pairs between two clusters that lack support, candidates or not.
+
+        Those with `some` merge on a high score. `large` ones, whose pairs cannot all be candidates, merge if the rules
+        match enough of those asked.
+        """
+        rules, ready = self._rules, np.zeros(len(links), bool)
+
+        def mean(which: Bools, of: Callable[[Pairs], Floats | Bools]) -> Floats:
+            link, pairs = self._across(links[which], _TRIED)
+            return np.bincount(link, of(pairs), which.sum()) / np.bincount(link, minlength=which.sum()).clip(1)
+
+        if rules.least_score is not None and some.any():
+            ready[some] = mean(some, self._strength) >= rules.least_score
+        if rules.matches and (large := large & ~ready).any():
+            ready[large] = mean(large, rules.matches) > rules.support
+        return ready
+
+    def _permitted(self, merging: Pairs) -> Pairs:
+        """Less the merges that would put a forbidden pair in one cluster. A pair that a label matches is not forbidden."""
+        if self._rules.forbids is None:
+            return merging
+        link, pairs = self._across(merging)
+        barred = np.unique(link[self._rules.forbids(pairs) & (self._rules.together.find(pairs) < 0)])
+        self._apart += merging[barred]
+        return merging[np.delete(np.arange(len(merging)), barred)]
+
+    def _across(self, links: Pairs, most: int = 2**62) -> tuple[Ints, Pairs]:
+        """The pairs of records between each two clusters, or some of them, after the place of their link."""
+        order, sizes = np.argsort(self._cluster, kind="stable"), np.bincount(self._cluster)
+        starts, all_pairs = np.cumsum(sizes) - sizes, sizes[links.a] * sizes[links.b]
+        counts = all_pairs.clip(max=most)
+        link, turn = np.repeat(np.arange(len(links)), counts), ranges(0 * counts, counts)
+        luck = (scattered(turn.astype(np.uint64) + np.uint64(1)) >> np.uint64(1)).astype(np.int64)
+        turn = np.where((counts < all_pairs)[link], luck % all_pairs[link], turn)
+        ours, theirs = np.divmod(turn, sizes[links.b][link])
+        pairs = Pairs.of(
+            self._members[order[starts[links.a][link] + ours]], self._members[order[starts[links.b][link] + theirs]]
+        )
+        allowed = self._layout.allows(pairs)
+        return link[allowed], pairs[allowed]
+
+    def _inward(self, pairs: Pairs) -> Pairs:
+        return Pairs.of(self._members.searchsorted(pairs.a), self._members.searchsorted(pairs.b))
 
 
 def _mutual_best(links: Pairs, scores: Floats, size: int) -> Pairs:
@@ -78,7 +181,7 @@ def _pooled(links: Pairs, totals: Floats) -> tuple[Pairs, Floats]:
     return Pairs.from_keys(keys), np.stack([np.bincount(inverse, row[between], len(keys)) for row in totals])
 
 
-def cluster_frame(records: Roster, cluster: Ints) -> pl.DataFrame:
+def cluster_frame(records: Records, cluster: Ints) -> pl.DataFrame:
     """`table,id,cluster` for every record, in the order of the files. Clusters are numbered from 1 as they appear."""
     on_right = np.arange(len(records)) >= records.left_count
     order = np.lexsort((records.rows, on_right))

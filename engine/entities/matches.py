@@ -11,14 +11,10 @@ from engine.data.batches import slices
 from engine.data.labels import NO_LABELS, Labels
 from engine.data.pairs import Pairs
 from engine.data.records import Records
-from engine.measures.catalogue import METRICS, Measure
+from engine.entities.copies import with_copies
 from engine.measures.scorer import Scorer
-from engine.rules.document import Linkage
+from engine.rules.document import Linkage, RuleSet
 from engine.rules.evaluator import Decisions
-
-STRENGTH = Measure(METRICS["rare_letters"])
-"""Ranks matches among themselves: which wins under one-to-one, and which link joins a cluster first."""
-
 
 BY_LABEL = "label"
 
@@ -42,7 +38,7 @@ class Matches:
 
 def final_matches(decisions: Decisions, scorer: Scorer, labels: Labels = NO_LABELS) -> Matches:
     """The rules' matches, overruled by people's labels, and limited to as many partners as the rule set allows."""
-    ruled = decisions[np.flatnonzero(decisions.where("match"))]
+    ruled = with_copies(decisions[np.flatnonzero(decisions.where("match"))], scorer.records)
     places = ruled.pairs.find(labels.pairs)
     ruled = ruled[np.delete(np.arange(len(ruled.pairs)), places[(places >= 0) & ~labels.match])]
     added = labels.pairs[(places < 0) & labels.match]
@@ -52,7 +48,9 @@ def final_matches(decisions: Decisions, scorer: Scorer, labels: Labels = NO_LABE
     if not keep.all():
         rivals = pairs[~keep]
         confirmed = labels.pairs[labels.match].find(rivals) >= 0
-        keep[~keep] = best_partners(rivals, strength(scorer, rivals), confirmed, decisions.rule_set.linkage)
+        keep[~keep] = best_partners(
+            rivals, strength(decisions.rule_set, scorer, rivals), confirmed, decisions.rule_set.linkage
+        )
     return Matches(pairs[keep], rule.filter(keep))
 
 
@@ -70,8 +68,9 @@ def contested(pairs: Pairs, linkage: Linkage) -> Bools:
     return crowded
 
 
-def strength(scorer: Scorer, pairs: Pairs) -> Floats:
-    return np.nan_to_num(scorer.on_pairs([STRENGTH], pairs)[STRENGTH.name])
+def strength(rule_set: RuleSet, scorer: Scorer, pairs: Pairs) -> Floats:
+    """Ranks matches among themselves: which wins under a limit on partners, and which link joins a cluster first."""
+    return np.nan_to_num(scorer.on_pairs([rule_set.scored_by], pairs)[rule_set.scored_by.name])
 
 
 def best_partners(pairs: Pairs, strengths: Floats, confirmed: Bools, linkage: Linkage) -> Bools:

@@ -1,21 +1,25 @@
 """All that follows from the rules' decisions and people's labels. Each part is worked out when first wanted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from engine.blocking.audit import NOTHING_MISSED, Audit
 from engine.data.arrays import Bools, Floats, Ints
 from engine.data.batches import once
 from engine.data.labels import NO_LABELS, Labels
 from engine.data.pairs import NO_PAIRS, Pairs
 from engine.data.records import Records
-from engine.entities.clusters import cluster_frame, find_clusters
+from engine.entities.clusters import Constraints, cluster_frame, find_clusters
+from engine.entities.copies import stand_ins, with_copies
 from engine.entities.matches import Matches, final_matches, limits, strength
 from engine.measures.scorer import Scorer
 from engine.rules.document import Rule
-from engine.rules.evaluator import Decisions, decide
+from engine.rules.evaluator import Decisions, decide, first_rule
 from engine.rules.tree import Verdict
 
 
@@ -36,6 +40,9 @@ class Outcome:
     decisions: Decisions
     scorer: Scorer
     labels: Labels = NO_LABELS
+    audit: Audit = NOTHING_MISSED
+    notes: tuple[str, ...] = ()
+    """What a reader of the matches should know."""
 
     @property
     def records(self) -> Records:
@@ -53,7 +60,7 @@ class Outcome:
     @once
     def review(self) -> Matches:
         """The pairs that the rules leave to a person, and that nobody has labelled."""
-        sent = self.decisions[np.flatnonzero(self.decisions.where("review"))]
+        sent = with_copies(self.decisions[np.flatnonzero(self.decisions.where("review"))], self.records)
         waiting = sent[np.flatnonzero(self.labels.pairs.find(sent.pairs) < 0)]
         return Matches(waiting.pairs, waiting.rule_ids)
 
@@ -77,23 +84,39 @@ class Outcome:
         winners = matches[(matches.a == pair.a[0]) & left | (matches.b == pair.b[0]) & right]
         if rule.verdict == "match" and len(winners):
             return Fate(verdict, "partners", rule, winners)
+        if rule.verdict == "match" and self.decisions.pairs.places(self.records.of_originals(pair))[0] >= 0:
+            return Fate("match", "rule", rule)  # One of very many identical records, whose pairs are not all listed.
         return Fate(verdict, "search", rule)
 
     @once
     def strengths(self) -> Floats:
-        return strength(self.scorer, self.matches.pairs)
+        return strength(self.decisions.rule_set, self.scorer, self.matches.pairs)
 
     @once
     def clusters(self) -> Ints:
-        apart, together = self.labels.pairs[~self.labels.match], self.labels.pairs[self.labels.match]
-        return find_clusters(
-            self.scorer.records,
-            self.matches.pairs,
-            self.strengths,
-            self.decisions.rule_set.clusters.support,
-            apart,
-            together,
+        """Each record's cluster, named by its first member."""
+        rule_set, records, matches = self.decisions.rule_set, self.records, self.matches.pairs
+        stand_in = stand_ins(records, self.labels.pairs if rule_set.linkage == "many_to_many" else matches)
+        matched = np.zeros(len(records), bool)
+        matched[matches.a] = matched[matches.b] = True
+        links = Pairs.of(stand_in[matches.a], stand_in[matches.b]).unique()
+        never = np.array([rule.source == "expert" and rule.verdict == "no_match" for rule in rule_set.rules])
+        constraints = Constraints(
+            rule_set.clusters.support,
+            self.labels.pairs[~self.labels.match],
+            self.labels.pairs[self.labels.match],
+            (lambda pairs: never[self._first_rule(rule_set.expert_rules, pairs)]) if never.any() else None,
+            lambda pairs: decide(rule_set, self.scorer, pairs).where("match"),
+            rule_set.clusters.least_score,
         )
+        cluster = find_clusters(
+            records.layout, links[links.a != links.b], partial(strength, rule_set, self.scorer), constraints
+        )
+        return np.where(matched, cluster[stand_in], np.arange(len(records)))
+
+    def _first_rule(self, rules: Sequence[Rule], pairs: Pairs) -> Ints:
+        """-1 for a pair that meets none of them."""
+        return first_rule(rules, self.scorer.on_demand(self.decisions.rule_set.measures, pairs), len(pairs))
 
     @once
     def cluster_frame(self) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.blocking.candidates import find_candidates, settings_for
+from engine.blocking.candidates import Searcher, settings_for
 from engine.data.excerpt import Embedder
 from engine.data.pairs import Pairs
 from engine.data.records import Records
@@ -43,7 +43,7 @@ def train_hif(
     name = name or (pretrained.ENGLISH if _in_latin_script(records) else pretrained.MULTILINGUAL)
     lexicon = Lexicon(*pretrained.load_pretrained(name, settings.word_size - MARKERS), settings.spelling)
     progress(0.05, "Choosing records to learn from")
-    candidates = find_candidates(records, settings_for(records)) if candidates is None else candidates
+    candidates = Searcher(records, settings_for(records)).search().candidates if candidates is None else candidates
     sample = corpus.draw_corpus(records, candidates, lexicon, settings.sample, seed)
     curve: list[Round] = []
 

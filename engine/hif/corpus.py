@@ -7,7 +7,8 @@ from engine.data.pairs import Pairs
 from engine.data.records import Records
 from engine.hif.training import Corpus
 from engine.hif.words import Lexicon, read_rows
-from engine.measures.catalogue import METRICS, Measure
+from engine.measures.catalogue import Measure
+from engine.measures.metrics import METRICS
 from engine.measures.scorer import compare
 
 _LEAST_LIKENESS = 0.5

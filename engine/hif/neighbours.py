@@ -5,7 +5,8 @@ import numpy as np
 from engine.data.arrays import Floats, Ints
 from engine.data.pairs import Pairs
 from engine.data.records import Records
-from engine.measures.catalogue import METRICS, Measure
+from engine.measures.catalogue import Measure
+from engine.measures.metrics import METRICS
 from engine.measures.scorer import compare
 
 MOST_SEARCHED = 10_000

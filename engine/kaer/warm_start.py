@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array
 
-from engine.blocking.candidates import find_candidates, settings_for
 from engine.data.arrays import Floats, Ints
 from engine.data.labels import Labels
 from engine.data.pairs import NO_PAIRS, Pairs
@@ -15,8 +14,8 @@ from engine.kaer.corruption import corrupted
 from engine.kaer.serialise import Entry, Lessons
 from engine.kaer.settings import WarmStart
 from engine.learning.guide import fit_guide
-from engine.learning.pool import Pool, build_pool
-from engine.measures.scorer import Scorer
+from engine.learning.pool import Pool
+from engine.pipeline import search
 
 SURE = 0.85
 MATCH_SHARE = 0.35
@@ -70,8 +69,7 @@ def plan_syllabus(
 
 
 def pool_for(records: Records, seed: int) -> Pool:
-    scorer = Scorer(records, find_candidates(records, settings_for(records)))
-    return build_pool(scorer, seed)
+    return search(records).pool(seed)
 
 
 def confident_pairs(

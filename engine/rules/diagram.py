@@ -17,7 +17,7 @@ _LINE, _LIT = "#8a94a3", "#2f7de1"
 
 def is_large(rule_set: RuleSet) -> bool:
     """A large tree is drawn sideways, where its width grows with its depth and not with its leaves."""
-    return len(rule_set.rules) > 8 or depth(rule_set.tree) > 3
+    return len(rule_set.expert_rules) + len(rule_set.leaf_rules) > 8 or depth(rule_set.tree) > 3
 
 
 def draw(rule_set: RuleSet, counts: Mapping[str, int] | None = None, lit: str | None = None) -> str:
@@ -35,10 +35,9 @@ def draw(rule_set: RuleSet, counts: Mapping[str, int] | None = None, lit: str | 
         edge_attr={"fontname": "Helvetica-Bold", "fontsize": "12", "arrowsize": "0.7"},
     )
     rules = {rule.id: rule for rule in rule_set.rules}
-    at_leaf = {path: rules[id] for id, path in rule_set.paths.items()}
     # The browser morphs each shape into its namesake of the last drawing, which takes half a second. So none has one.
     prefix = f"{rule_set.digest[:6]}{lit or ''}_"
-    lit_path = rule_set.paths.get(lit or "")
+    lit_paths, counted = rule_set.paths(lit or ""), set[str]()
 
     def box(name: str, text: str, fill: str, bold: bool) -> None:
         lines = [part for line in text.split("\n") for part in textwrap.wrap(line, 26 if sideways else 22)]
@@ -46,8 +45,12 @@ def draw(rule_set: RuleSet, counts: Mapping[str, int] | None = None, lit: str | 
         graph.node(prefix + name, label, fillcolor=fill, fontcolor="#18212f", margin="0.05,0.06", **_pen(bold))
 
     def leaf(name: str, rule: Rule) -> None:
-        count = "\n" + wording.counted(counts[rule.id], "pair") if counts else ""
-        text = f"{SIGNS[rule.verdict]} {wording.VERDICTS[rule.verdict].capitalize()}\nRule {rule.id}{count}"
+        """A rule's pairs are counted at the first of its leaves."""
+        shown = counts and rule.steps and rule.id not in counted
+        count = "\n" + wording.counted(counts[rule.id], "pair") if counts and shown else ""
+        counted.add(rule.id)
+        text = f"{SIGNS[rule.verdict]} {wording.VERDICTS[rule.verdict].capitalize()}"
+        text += f"\nRule {rule.id}{count}" if rule.steps else ""
         box(name, text, FILLS[rule.verdict], rule.id == lit)
 
     def arrow(start: str, end: str, answer: bool, bold: bool) -> None:
@@ -63,11 +66,13 @@ def draw(rule_set: RuleSet, counts: Mapping[str, int] | None = None, lit: str | 
         arrow(f"e{place}", f"v{place}", True, place == reached)
         arrow(f"e{place}", f"e{place + 1}" if place + 1 < len(experts) else "t", False, place < reached)
     for path, _, subtree in walk(rule_set.tree):
-        bold = lit_path is not None and lit_path.startswith(path)
+        bold = any(one.startswith(path) for one in lit_paths)
         if isinstance(subtree, Node):
             box(f"t{path}", wording.question(subtree.question), "#eef2f7", bold)
+        elif path in rule_set.leaf_rules:
+            leaf(f"t{path}", rule_set.leaf_rules[path])
         else:
-            leaf(f"t{path}", at_leaf[path])
+            box(f"t{path}", "No pair can get here", "#eef2f7", bold)
         if path:
             arrow(f"t{path[:-1]}", f"t{path}", path[-1] == "y", bold)
     return str(graph.source)

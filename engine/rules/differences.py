@@ -1,21 +1,22 @@
 """What changed from one version of the rules to another, in words."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from engine.rules import wording
 from engine.rules.document import Rule, RuleSet
-from engine.rules.edits import set_weights
-from engine.rules.tree import Node, Path, Question, Tree, nodes
+from engine.rules.edits import set_points
+from engine.rules.listing import OTHERWISE
+from engine.rules.tree import Node, Path, Tree, nodes
 
 
 def differences(old: RuleSet, new: RuleSet) -> list[str]:
     """Empty only if the two decide alike in every way."""
     said = []
-    if old.weights and new.weights and old.weights != new.weights:
-        both = {name: (old.weights.get(name, 0), new.weights.get(name, 0)) for name in old.weights | new.weights}
-        said += [f"The weight of “{name}” went from {was} to {now}." for name, (was, now) in both.items() if was != now]
-        old = set_weights(old, new.weights)
+    if old.points and new.points and [row.measure for row in old.points] == [row.measure for row in new.points]:
+        for was, now in zip(old.points, new.points, strict=True):
+            if was != now:
+                said.append(f"The points went from {wording.points_line(was)} to {wording.points_line(now)}.")
+        old = set_points(old, new.points)
     said += _in_tree(old, new, old.tree, new.tree, "")
     for verb, these, others in (("Removed", old, new), ("Added", new, old)):
         said += [_rule(verb, rule) for rule in these.expert_rules if rule not in others.expert_rules]
@@ -24,50 +25,41 @@ def differences(old: RuleSet, new: RuleSet) -> list[str]:
     if old.linkage != new.linkage:
         said.append(f"Partners went from {' to '.join(one.linkage.replace('_', '-') for one in (old, new))}.")
     if (old.attributes, old.candidates) != (new.attributes, new.candidates):
-        said.append("The columns are paired, or the candidates found, differently.")
+        said.append("The columns are paired or read, or the candidates found, differently.")
     if old.hif and new.hif and old.hif != new.hif:
         said.append("Meanings come from another HIF model.")
-    return said
+    return list(dict.fromkeys(said))
 
 
 def _in_tree(old: RuleSet, new: RuleSet, was: Tree, now: Tree, path: Path) -> Iterator[str]:
     if was == now:
         return
-    olds, news = _below(old, path), _below(new, path)
-    if not isinstance(was, Node):
-        if isinstance(now, Node):
-            yield f"Split rule {olds[0].id} by the question: {wording.question(now.question)}"
-            yield from (_rule("Added", rule) for rule in news)
-        else:
-            yield f"Rule {news[0].id} went from {wording.VERDICTS[was]} to {wording.VERDICTS[now]}."
-    elif not isinstance(now, Node):
-        merged = f"Rules {', '.join(rule.id for rule in olds)} became rule {news[0].id}: {wording.VERDICTS[now]}"
-        yield f"{merged}, without asking: {wording.question(was.question)}"
-    elif now in (was.yes, was.no):
-        yield f"Every pair counts as a {'yes' if now == was.yes else 'no'} to: {wording.question(was.question)}"
-    elif was.question.measure == now.question.measure or _measures_below(was) == _measures_below(now):
+    olds, news = old.below(path), new.below(path)
+    if isinstance(was, Node) and isinstance(now, Node) and now not in (was.yes, was.no):
+        if was.question.measure != now.question.measure and _measures_below(was) != _measures_below(now):
+            yield from (_rule("Removed", rule) for rule in olds if rule.steps or rule not in news)
+            yield from (_rule("Added", rule) for rule in news if rule.steps or rule not in olds)
+            return
         if was.question != now.question:
-            yield f"In rules {', '.join(rule.id for rule in news)}: {_question(was.question, now.question)}"
+            before, after = (wording.clauses([(one.question, True)])[0] for one in (was, now))
+            yield f"In {wording.rule_names([rule.id for rule in news if rule.steps] or [OTHERWISE])}: {before} became: {after}."
         yield from _in_tree(old, new, was.yes, now.yes, path + "y")
         yield from _in_tree(old, new, was.no, now.no, path + "n")
+        return
+    named = wording.rule_names([rule.id for rule in olds])
+    if isinstance(was, Node) and now in (was.yes, was.no):
+        yield f"Every pair counts as a {'yes' if now == was.yes else 'no'} to: {wording.question(was.question)}"
+    elif isinstance(now, Node):
+        yield f"Split {named} by the question: {wording.question(now.question)}"
+        yield from (_rule("Added", rule) for rule in news if rule.steps)
+    elif isinstance(was, Node):
+        yield f"In {named}, the verdict is {wording.VERDICTS[now]} without asking: {wording.question(was.question)}"
     else:
-        yield from (_rule("Removed", rule) for rule in olds)
-        yield from (_rule("Added", rule) for rule in news)
-
-
-def _question(was: Question, now: Question) -> str:
-    if replace(was, threshold=now.threshold) != now:
-        return f"{wording.question(was)} became: {wording.question(now)}"
-    amounts = (wording.amount(was.measure, question.threshold) for question in (was, now))
-    return f"the threshold for {wording.noun(was.measure)} went from {' to '.join(amounts)}."
+        yield f"{wording.capital(named)} went from {wording.VERDICTS[was]} to {wording.VERDICTS[now]}."
 
 
 def _measures_below(node: Node) -> dict[Path, object]:
     return {path: inner.question.measure for path, inner in nodes(node).items() if path}
-
-
-def _below(rule_set: RuleSet, path: Path) -> list[Rule]:
-    return [rule for rule in rule_set.rules if rule.source == "tree" and rule_set.paths[rule.id].startswith(path)]
 
 
 def _rule(verb: str, rule: Rule) -> str:

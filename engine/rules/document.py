@@ -5,23 +5,40 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from engine.data.attribute import Attribute
-from engine.data.search_settings import CandidateSettings
+from engine.data.search_settings import CandidateSettings, Key
 from engine.data.table import ReadOptions
-from engine.measures.catalogue import Measure, parse_measure
+from engine.measures.catalogue import Measure, Row, parse_measure
 from engine.rules import wording
-from engine.rules.tree import Node, Question, Step, Tree, Verdict, leaves
+from engine.rules.listing import OTHERWISE, as_list, takers
+from engine.rules.profile import Profile
+from engine.rules.tree import Node, Path, Question, Step, Tree, Verdict, nodes
 
 SEMANTICS = 2
 """Numbers all that decides and lives in code: cleaning, measures, the search and clustering.
 
 Raise it with any change that can alter a result. tests/engine/test_semantics.py pins their values to it.
 """
-SIGNED = {"semantics", "task", "rules", "linkage", "attributes", "reading", "candidates", "clusters", "hif"}
+SIGNED = {
+    "semantics",
+    "task",
+    "rules",
+    "linkage",
+    "attributes",
+    "reading",
+    "branches",
+    "score",
+    "candidates",
+    "keys",
+    "clusters",
+    "hif",
+}
+WORTHWHILE = 0.01
+"""The F1 that points, or HIF, must be expected to add before a learned rule uses them."""
 
 Method = Literal["guided", "id3", "xgboost"]
 Linkage = Literal["many_to_many", "many_to_one", "one_to_many", "one_to_one"]
@@ -37,7 +54,9 @@ _COMPARISONS: dict[tuple[bool, bool], Comparison] = {
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_by_name=True, serialize_by_alias=True
+    )
 
 
 class Condition(Part):
@@ -71,7 +90,7 @@ class Condition(Part):
 
 class Rule(Part):
     id: str = Field(pattern=r"^[A-Za-z0-9]{1,12}$")
-    source: Literal["expert", "tree"] = Field(description="An expert's rules come first, in order, then the tree's.")
+    source: Literal["expert", "tree"] = Field(description="An expert's rules come first, then the tree's.")
     verdict: Verdict
     text: str = Field(description="The rule as a sentence. Only the conditions decide.")
     conditions: tuple[Condition, ...] = Field(max_length=100)
@@ -81,7 +100,7 @@ class Rule(Part):
         conditions = tuple(Condition.of(*step) for step in steps)
         return cls(id=id, source=source, verdict=verdict, text=wording.sentence(verdict, steps), conditions=conditions)
 
-    @property
+    @cached_property
     def steps(self) -> tuple[Step, ...]:
         return tuple(condition.step for condition in self.conditions)
 
@@ -91,9 +110,33 @@ class Rule(Part):
         return wording.sentence(self.verdict, self.steps)
 
 
+class Branch(Part):
+    """A node of the tree. A pair that meets the condition goes to `yes`."""
+
+    condition: Condition
+    yes: "Branch | Verdict"
+    no: "Branch | Verdict"
+
+
+def _written(tree: Tree) -> Branch | Verdict:
+    if not isinstance(tree, Node):
+        return tree
+    return Branch(condition=Condition.of(tree.question, True), yes=_written(tree.yes), no=_written(tree.no))
+
+
+def _read(branch: Branch | Verdict) -> Tree:
+    if not isinstance(branch, Branch):
+        return branch
+    question, answer = branch.condition.step
+    return Node(question, *(_read(branch.yes), _read(branch.no))[:: 1 if answer else -1])
+
+
 class ClusterSettings(Part):
     support: float = Field(
         0.25, ge=0, lt=1, description="Two clusters merge only if over this share of the pairs between them match."
+    )
+    least_score: float | None = Field(
+        None, description="With less support, down to 15%, they merge if those pairs average this score."
     )
 
 
@@ -104,6 +147,8 @@ class Learning(Part):
     labels: int
     matches: int = Field(description="How many of the labels said match.")
     precision: float | None = Field(None, description="The precision that was asked for, if any.")
+    recall: tuple[float, float] | None = Field(None, description="The recall expected without that aim, and with it.")
+    hif_gain: float | None = Field(None, description="The F1 that HIF was expected to add, if it was on offer.")
 
 
 class Weights(Part):
@@ -120,7 +165,7 @@ class Estimate(Part):
 class CheckFigures(Part):
     checked: int = Field(description="Pairs of the check sample that have an answer.")
     precision: Estimate | None
-    recall: Estimate | None = Field(description="Among candidates.")
+    recall: Estimate | None = Field(description="Of all true matches, those that the search missed included.")
     rules: dict[str, Estimate] = Field(description="By rule id, the share of its pairs that are true matches.")
     tallies: dict[str, tuple[int, int]] = Field({}, description="By rule id, its checked pairs and their matches.")
     tuned: bool = Field(description="Whether the rules were changed after the sample was drawn.")
@@ -145,26 +190,28 @@ class RuleSet(Part):
     )
     status: Literal["draft", "approved"] = "draft"
     task: Literal["link", "deduplicate"]
-    rules: tuple[Rule, ...] = Field(min_length=1)
+    rules: tuple[Rule, ...] = Field(min_length=1, description="The first whose conditions all hold decides.")
+    branches: Branch | Verdict = Field(alias="tree", description="The tree's rules as a tree. The two must agree.")
+    score: str = Field("rare_letters", description="The measure that ranks matches, for partner limits and clusters.")
     linkage: Linkage = Field("many_to_many", description="many_to_one gives each left record at most one partner.")
     attributes: tuple[Attribute, ...] = Field(min_length=1)
     reading: tuple[ReadOptions, ...] = Field((), description="For each table, the choices made in reading it.")
     candidates: CandidateSettings = CandidateSettings()
+    keys: tuple[Key, ...] = Field((), max_length=100, description="Blocking keys that these rules were found to need.")
     clusters: ClusterSettings = ClusterSettings()
     hif: Weights | None = Field(None, description="The HIF model, if a rule uses it.")
     learning: Learning | None = None
-    shares: dict[str, float] = Field({}, description="By rule id, its share of the candidates at approval.")
+    profile: Profile | None = Field(None, description="What the tables were like, so that a shift can be told.")
     check: CheckFigures | None = None
     approvals: tuple[Approval, ...] = ()
 
     @field_validator("rules")
     @classmethod
-    def _rules_cover_each_pair_once(cls, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
+    def _rules_are_in_order(cls, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
         if len({rule.id for rule in rules}) < len(rules):
             raise ValueError("two rules have the same id")
         if [rule.source for rule in rules] != sorted(rule.source for rule in rules):
             raise ValueError("an expert's rules must come before the tree's")
-        _grow([rule for rule in rules if rule.source == "tree"], 0)
         return rules
 
     @model_validator(mode="after")
@@ -174,15 +221,16 @@ class RuleSet(Part):
         names = [attribute.name for attribute in self.attributes]
         if len(set(names)) < len(names):
             raise ValueError("two attributes have the same name")
-        for measure in self.measures:
+        self.leaf_rules  # noqa: B018
+        if not {name for key in self.keys for part in key for name in (part.attribute, part.other) if name} <= set(
+            names
+        ):
+            raise ValueError("a key names an attribute that is not listed under “attributes”")
+        for measure in (*self.measures, self.scored_by):
             if not set(measure.attributes) <= set(names):
                 raise ValueError(f"the measure {measure.name} names an attribute that is not listed under “attributes”")
             if measure.attribute is None and not measure.metric.on_records:
                 raise ValueError(f"the measure {measure.name} needs an attribute")
-        if len({measure.weights for measure in self.measures if measure.weights}) > 1:
-            raise ValueError("weighted_agreement must have the same weights in every rule")
-        if any(question.measure.weights for rule in self.expert_rules for question, _ in rule.steps):
-            raise ValueError("only the tree's rules may use weighted_agreement")
         return self
 
     @property
@@ -191,17 +239,43 @@ class RuleSet(Part):
 
     @cached_property
     def tree(self) -> Tree:
-        return _grow([rule for rule in self.rules if rule.source == "tree"], 0)
+        return _read(self.branches)
 
     @cached_property
-    def paths(self) -> dict[str, str]:
-        """For each of the tree's rules, by id, the way to its leaf."""
-        tree_rules = (rule for rule in self.rules if rule.source == "tree")
-        return {rule.id: "".join("ny"[answer] for _, answer in rule.steps) for rule in tree_rules}
+    def leaf_rules(self) -> dict[Path, Rule]:
+        """The rule of each leaf that a pair can reach. Several leaves may share one."""
+        rules = self.rules[len(self.expert_rules) :]
+        found = takers(self.tree, [(rule.steps, rule.verdict) for rule in rules])
+        if found is None:
+            raise ValueError(
+                "the rules and the tree disagree. A change by hand must be made in both, wherever the condition stands"
+            )
+        return {path: rules[place] for path, place in found.items()}
+
+    def paths(self, id: str) -> list[Path]:
+        """The ways to a rule's leaves."""
+        return [path for path, rule in self.leaf_rules.items() if rule.id == id]
+
+    def below(self, path: Path) -> list[Rule]:
+        """The rules that have a leaf under this node."""
+        ids = {rule.id for leaf, rule in self.leaf_rules.items() if leaf.startswith(path)}
+        return [rule for rule in self.rules if rule.id in ids]
+
+    @property
+    def scored_by(self) -> Measure:
+        return parse_measure(self.score)
 
     @cached_property
     def measures(self) -> list[Measure]:
-        return list(dict.fromkeys(question.measure for rule in self.rules for question, _ in rule.steps))
+        asked = [question for rule in self.rules for question, _ in rule.steps]
+        return list(
+            dict.fromkeys(one.measure for one in (*asked, *(node.question for node in nodes(self.tree).values())))
+        )
+
+    @property
+    def points(self) -> tuple[Row, ...]:
+        """The table of points, if a rule asks about their total."""
+        return next((measure.table for measure in self.measures if measure.table), ())
 
     @property
     def weights(self) -> dict[str, int]:
@@ -228,35 +302,25 @@ class RuleSet(Part):
 
     def edited(self, **fields: Any) -> "RuleSet":
         """A draft with these changes, and without the figures and signatures that belonged to the old rules."""
-        return self.changed(status="draft", semantics=SEMANTICS, shares={}, check=None, approvals=(), **fields)
+        return self.changed(status="draft", semantics=SEMANTICS, check=None, approvals=(), **fields)
 
     def with_tree(self, tree: Tree) -> "RuleSet":
-        return self.edited(rules=self.expert_rules + tree_rules(tree))
+        return self.edited(**of_tree(tree, self.expert_rules))
 
 
-def tree_rules(tree: Tree) -> tuple[Rule, ...]:
-    """One rule per leaf, numbered from 1."""
-    return tuple(Rule.of(str(i), "tree", verdict, steps) for i, (steps, verdict) in enumerate(leaves(tree).values(), 1))
+class TreeFields(TypedDict):
+    rules: tuple[Rule, ...]
+    branches: Branch | Verdict
 
 
-def _grow(rules: list[Rule], level: int) -> Tree:
-    """The tree whose leaves these rules are. That there is one proves that they cover each pair once."""
-    if not rules:
-        raise ValueError("the tree's rules leave some pairs without a verdict; a rule seems to have been removed")
-    if len(rules) == 1 and len(rules[0].conditions) == level:
-        return rules[0].verdict
-    steps = [rule.conditions[level].step if level < len(rule.conditions) else None for rule in rules]
-    for rule, step in list(zip(rules, steps, strict=True))[1:]:
-        if not step or not steps[0] or step[0] != steps[0][0]:
-            raise ValueError(
-                f"rules {rules[0].id} and {rule.id} disagree in condition {level + 1}. It is one question of the tree, "
-                "so an edited measure or threshold must be changed in every rule that has it"
-            )
-    assert steps[0]
-    branches = (
-        [rule for rule, step in zip(rules, steps, strict=True) if step and step[1] == way] for way in (True, False)
-    )
-    return Node(steps[0][0], *(_grow(branch, level + 1) for branch in branches))
+def of_tree(tree: Tree, expert_rules: tuple[Rule, ...] = (), rules: Sequence[Rule] | None = None) -> TreeFields:
+    """A rule set's fields for this tree. Unless its `rules` are given, they are numbered from 1."""
+    if rules is None:
+        rules = [
+            Rule.of(str(n) if steps else OTHERWISE, "tree", verdict, steps)
+            for n, (steps, verdict) in enumerate(as_list(tree), 1)
+        ]
+    return {"rules": (*expert_rules, *rules), "branches": _written(tree)}
 
 
 def digest_of(content: object) -> str:

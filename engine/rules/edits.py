@@ -1,13 +1,26 @@
 """An expert's changes. Each gives a new draft, in which every pair still has exactly one rule."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import count
 
 from engine.errors import KatmatchError
-from engine.measures.catalogue import weighted
-from engine.rules.document import Rule, RuleSet
-from engine.rules.tree import Node, Path, Question, Step, Verdict, graft, nodes, possible, with_question
+from engine.measures.catalogue import Row, points
+from engine.rules.document import Rule, RuleSet, of_tree
+from engine.rules.tree import (
+    Node,
+    Path,
+    Question,
+    Step,
+    Tree,
+    Verdict,
+    graft,
+    has_evidence,
+    nodes,
+    possible,
+    with_question,
+)
 
 
 def set_question(rule_set: RuleSet, path: Path, question: Question) -> RuleSet:
@@ -15,20 +28,25 @@ def set_question(rule_set: RuleSet, path: Path, question: Question) -> RuleSet:
     return rule_set.with_tree(with_question(rule_set.tree, path, question))
 
 
-def set_weights(rule_set: RuleSet, weights: Mapping[str, int]) -> RuleSet:
-    """Changes the weighted columns in every question about them. A weight of 0 leaves a column out."""
-    if not (kept := {name: weight for name, weight in weights.items() if weight}):
-        raise KatmatchError("At least one column needs a weight above 0.")
+def set_points(rule_set: RuleSet, table: Sequence[Row]) -> RuleSet:
+    """Changes the table of points in every question about their total."""
+    if any(row.points != tuple(sorted(row.points)) for row in table):
+        raise KatmatchError("A closer agreement cannot earn fewer points than a looser one.")
     tree = rule_set.tree
     for path, node in nodes(tree).items():
-        if node.question.measure.weights:
-            tree = with_question(tree, path, replace(node.question, measure=weighted(kept, node.question.measure.lead)))
-    return rule_set.with_tree(tree)
+        if node.question.measure.table:
+            tree = with_question(tree, path, replace(node.question, measure=points(table, node.question.measure.lead)))
+    return rule_set.with_tree(tree).edited(score=points(table).name)
 
 
 def set_verdict(rule_set: RuleSet, id: str, verdict: Verdict) -> RuleSet:
-    rules = (Rule.of(id, rule.source, verdict, rule.steps) if rule.id == id else rule for rule in rule_set.rules)
-    return rule_set.edited(rules=tuple(rules))
+    """The rule keeps its place and its number."""
+    rules = [Rule.of(id, rule.source, verdict, rule.steps) if rule.id == id else rule for rule in rule_set.rules]
+    return rule_set.edited(**of_tree(_at_leaves(rule_set, id, verdict), rules=rules))
+
+
+def _at_leaves(rule_set: RuleSet, id: str, subtree: Tree) -> Tree:
+    return reduce(lambda tree, path: graft(tree, path, subtree), rule_set.paths(id), rule_set.tree)
 
 
 def prune(rule_set: RuleSet, path: Path, keep: Verdict | bool) -> RuleSet:
@@ -39,7 +57,7 @@ def prune(rule_set: RuleSet, path: Path, keep: Verdict | bool) -> RuleSet:
 
 
 def split(rule_set: RuleSet, id: str, question: Question, yes: Verdict = "match", no: Verdict = "no_match") -> RuleSet:
-    return rule_set.with_tree(graft(rule_set.tree, rule_set.paths[id], Node(question, yes, no)))
+    return rule_set.with_tree(_at_leaves(rule_set, id, Node(question, yes, no)))
 
 
 def add_rule(rule_set: RuleSet, verdict: Verdict, steps: Sequence[Step]) -> RuleSet:
@@ -48,6 +66,8 @@ def add_rule(rule_set: RuleSet, verdict: Verdict, steps: Sequence[Step]) -> Rule
         raise KatmatchError("A rule needs at least one condition.")
     if not possible(tuple(steps)):
         raise KatmatchError("These conditions contradict each other, so no pair could meet them all.")
+    if verdict == "match" and not has_evidence(tuple(steps)):
+        raise KatmatchError("A rule that always matches needs something that is alike. Empty values are not enough.")
     experts, taken = rule_set.expert_rules, {rule.id for rule in rule_set.rules}
     id = next(f"E{number}" for number in count(1) if f"E{number}" not in taken)
     return rule_set.edited(rules=(*experts, Rule.of(id, "expert", verdict, steps), *rule_set.rules[len(experts) :]))

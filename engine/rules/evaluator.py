@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from engine.data.arrays import Bools, Floats, Ints
+from engine.data.batches import once
 from engine.data.pairs import Pairs
 from engine.measures.scorer import Scorer
 from engine.rules.document import Rule, RuleSet
@@ -33,17 +34,14 @@ def first_rule(rules: Sequence[Rule], values: Mapping[str, Measured], count: int
     reaching: dict[tuple[Step, ...], Ints] = {(): np.arange(count, dtype=np.int32)}
 
     def meeting(steps: tuple[Step, ...]) -> Ints:
+        """The undecided pairs that meet these steps. Rules often begin alike."""
         if steps not in reaching:
-            *before, (question, _) = steps
-            pairs = meeting(tuple(before))
-            yes = question.answers(values[question.measure.name][pairs])
-            reaching.update({(*before, (question, way)): pairs[yes == way] for way in (True, False)})
-        return reaching[steps]
+            pairs, (question, answer) = meeting(steps[:-1]), steps[-1]
+            reaching[steps] = pairs[question.answers(values[question.measure.name][pairs]) == answer]
+        return reaching[steps][deciding[reaching[steps]] < 0]
 
     for place, rule in enumerate(rules):
         deciding[meeting(rule.steps)] = place
-        if rule.source == "expert":  # The tree's rules never overlap.
-            reaching = {(): np.flatnonzero(deciding < 0)}
     return deciding
 
 
@@ -60,6 +58,10 @@ class Decisions:
     def where(self, verdict: Verdict) -> Bools:
         return np.array([rule.verdict == verdict for rule in self.rule_set.rules])[self.rule]
 
+    @once
+    def matches(self) -> Pairs:
+        return self.pairs[self.where("match")]
+
     @property
     def rule_ids(self) -> pl.Series:
         return pl.Series("rule", [rule.id for rule in self.rule_set.rules])[self.rule]
@@ -68,10 +70,6 @@ class Decisions:
     def counts(self) -> dict[str, int]:
         counts = np.bincount(self.rule, minlength=len(self.rule_set.rules))
         return {rule.id: int(count) for rule, count in zip(self.rule_set.rules, counts, strict=True)}
-
-    @property
-    def shares(self) -> dict[str, float]:
-        return {id: round(count / max(len(self.pairs), 1), 6) for id, count in self.counts.items()}
 
 
 def decide(rule_set: RuleSet, scorer: Scorer, pairs: Pairs | None = None) -> Decisions:

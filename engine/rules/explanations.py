@@ -8,8 +8,8 @@ import numpy as np
 
 from engine.data.arrays import Floats, Ints
 from engine.data.pairs import Pairs
-from engine.measures.catalogue import Measure, weighted
-from engine.measures.scorer import DECIMALS, Scorer
+from engine.measures.catalogue import DECIMALS, Measure, weighted
+from engine.measures.scorer import Scorer
 from engine.rules import wording
 from engine.rules.document import Rule, RuleSet
 from engine.rules.evaluator import Decisions, first_rule, holds

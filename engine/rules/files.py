@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from engine.errors import KatmatchError, NotApproved
@@ -13,6 +14,9 @@ from engine.rules.document import SEMANTICS, RuleSet, Weights
 from engine.rules.migration import from_format_1
 
 LARGEST_FILE = 20_000_000
+_HIGHEST = {"share": 1.001, "yes_no": 1.001, "level": 4.001}
+_PRESENT_OR_NOT = 1e28
+"""The paper's inducers use a threshold above this to ask only whether a value is missing."""
 
 
 def to_json(rule_set: RuleSet) -> str:
@@ -39,20 +43,34 @@ def from_json(content: bytes | str, source: str) -> RuleSet:
         raise KatmatchError(f"{source} was made by a newer Katmatch, which compares differently. Upgrade to use it.")
     try:
         return from_format_1(document) if version in (1, None) else RuleSet.model_validate(document)
-    except ValidationError as error:
-        first = error.errors()[0]
+    except ValueError as error:
+        first = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": str(error)}
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
-        problem = first["msg"].removeprefix("Value error, ")
+        problem = str(first["msg"]).removeprefix("Value error, ")
         state = "was edited since its approval, and " if document.get("status") == "approved" else ""
         raise KatmatchError(
             f"{source} {state}is not a valid rule set{f' at {place}' * bool(place)}: {problem}."
         ) from error
 
 
+def from_users_file(content: bytes, source: str) -> RuleSet:
+    """`from_json` for a file that may have been edited by hand, in which 60 may be meant as 60%."""
+    rule_set = from_json(content, source)
+    for rule in rule_set.rules:
+        for question, _ in rule.steps:
+            most = _HIGHEST.get(question.measure.metric.unit, np.inf) * (1 + question.measure.metric.distance)
+            if most < abs(question.threshold) < _PRESENT_OR_NOT:
+                raise KatmatchError(
+                    f"In {source}, rule {rule.id} has the threshold {question.threshold:g} for {question.measure.name}, "
+                    f"which never exceeds {most:.0f}. A share is written as a fraction: 0.6 for 60%."
+                )
+    return rule_set
+
+
 def read_rule_set(path: Path) -> RuleSet:
     try:
         with path.open("rb") as file:
-            return from_json(file.read(LARGEST_FILE + 1), path.name)
+            return from_users_file(file.read(LARGEST_FILE + 1), path.name)
     except OSError as error:
         raise KatmatchError(f"Could not read {path}: {error.strerror}.") from error
 

@@ -1,7 +1,27 @@
 """The meaning of those words in a rule set that a reader cannot guess."""
 
+from engine.data.attribute import Attribute, Kind
+from engine.measures.levels import RARE_USES, Level, rungs
 from engine.rules import wording
-from engine.rules.document import RuleSet
+from engine.rules.document import WORTHWHILE, Learning, RuleSet
+
+KINDS: dict[Kind, tuple[str, str]] = {
+    "given_name": ("first name", "case, accents and titles: Dr José is jose"),
+    "surname": ("surname", "case, accents and punctuation: O'Brien is obrien"),
+    "full_name": ("full name", "case, accents, titles and order: SMITH, Dr John is john smith"),
+    "organisation": ("organisation", "legal forms and short forms: K.R.T. Manufacturing Ltd is krt mfg"),
+    "address": ("address", "short forms, and where the flat stands: 3 High Street, Flat 2 is 2/3 High St"),
+    "phone": ("phone number", "punctuation and country prefix: +44 20 7946 0018 is 020 79460018"),
+    "email": ("email address", "case and display name: Ann <ANN@example.com> is ann@example.com"),
+    "identifier": ("identifier", "case, punctuation and leading zeros: 73-1937264 is 731937264"),
+    "postcode": ("postcode", "case, spaces and leading zeros: 02134 is 2134"),
+    "date": ("date", "format and time of day: 26.05.1973 is 1973-05-26"),
+    "amount": ("amount", "currency and separators: $1,200.00 is 1200"),
+    "place": ("place", "the form of latitude and longitude: (52.35, 4.9) is 52.35 4.90"),
+    "category": ("category", "case, accents and punctuation: São Paulo is sao paulo"),
+    "text": ("text", "case, accents and punctuation, but C, C++ and C# stay apart"),
+}
+"""Each kind's name on a page, and what comparing ignores."""
 
 _LETTER_GROUPS = "Letter groups are runs of three letters, so typos and the order of words matter little."
 _FOUND = "A word is “found” if it stands in any column of the other record. Rare words count for more."
@@ -16,24 +36,69 @@ _MEANINGS = {
     **dict.fromkeys(("found_either", "found_both", "found_left", "found_right", "opening"), _FOUND),
 }
 _LEAD = (
-    "A record's candidates are the other records that are alike enough to compare it with. A pair that is 70% "
-    "similar, where the next candidate is 64% similar, is best by 6 points."
+    "A rival candidate is another record that one of the two could be matched with. A copy is no rival. If the pair "
+    "is 70% similar and the best rival 64%, that rival is 6% worse."
 )
-
-
-def weights_note(rule_set: RuleSet) -> str:
-    """Empty unless a rule asks about the weighted columns."""
-    if not (weights := rule_set.weights):
-        return ""
-    total = sum(weights.values())
-    return (
-        f"Some rules add up how far these columns agree, by weight: {wording.weighting(weights)}. A column earns its "
-        f"whole weight if it is the same, part for a typo, half if it is empty, and nothing if it clearly differs. "
-        f"All {total} make 100%."
-    )
+_LEVELS = (
+    "Two values are different, resemble each other, are close, or are the same. A closer level meets a condition too. "
+    "“Does not differ” also holds if a value is empty. A placeholder, such as 1900-01-01, counts as empty."
+)
+_RARE = f"A value is rare if at most {RARE_USES} different records have it."
 
 
 def glossary(rule_set: RuleSet) -> list[str]:
-    notes = [_MEANINGS.get(measure.metric.name, "") for measure in rule_set.measures]
-    notes += [_LEAD for measure in rule_set.measures if measure.lead]
+    measures = [*rule_set.measures, *(row.measure for row in rule_set.points)]
+    cuts = {(question.measure, question.threshold) for rule in rule_set.rules for question, _ in rule.steps}
+    cuts |= {(row.measure, cut) for row in rule_set.points for cut in row.cuts}
+    levels = {(measure.attribute, cut) for measure, cut in cuts if measure.metric.unit == "level"}
+    notes = [_weights_note(rule_set), _LEVELS * bool(levels), _RARE * any(cut == Level.RARE for _, cut in levels)]
+    for attribute in rule_set.attributes:
+        notes += [
+            _level_note(attribute, level)
+            for level in (Level.CLOSE, Level.RESEMBLES)
+            if (attribute.name, level) in levels
+        ]
+        notes += [f"In “{attribute.name}”, “{short}” is read as “{full}”." for short, full in attribute.equivalents]
+    notes += [_MEANINGS.get(measure.metric.name, "") for measure in measures]
+    notes += [_LEAD for measure in measures if measure.lead]
     return list(dict.fromkeys(filter(None, notes)))
+
+
+def points_notes(rule_set: RuleSet) -> list[str]:
+    if not rule_set.points:
+        return []
+    heading = "Each column earns the points of the best step that it reaches. An empty one earns none."
+    return [heading, *(f"{wording.points_line(row)}." for row in rule_set.points)]
+
+
+def learning_notes(learning: Learning | None) -> list[str]:
+    """What an aim at precision cost, and whether HIF helped."""
+    notes = []
+    if learning and learning.precision and learning.recall:
+        usual, aimed = learning.recall
+        notes.append(
+            f"Aiming at {learning.precision:.0%} precision, these rules are expected to find {aimed:.0%} of the true "
+            f"matches. Without that aim they would find {usual:.0%}."
+        )
+    if learning and learning.hif_gain is not None:
+        notes.append(
+            f"Comparing by meaning (HIF) helped, by an expected {100 * learning.hif_gain:.0f} in 100, so these rules use it."
+            if learning.hif_gain >= WORTHWHILE
+            else "Comparing by meaning (HIF) did not help here, so these rules do without it."
+        )
+    return notes
+
+
+def _level_note(attribute: Attribute, level: Level) -> str:
+    reasons = dict.fromkeys(rung.reason for rung in rungs(attribute.kind) if rung.level == level)
+    return f"“{wording.LEVELS[level].capitalize()}” for “{attribute.name}”: {'; '.join(reasons)}." if reasons else ""
+
+
+def _weights_note(rule_set: RuleSet) -> str:
+    if not (weights := rule_set.weights):
+        return ""
+    return (
+        f"Some rules add up how far these columns agree, by weight: {wording.weighting(weights)}. A column earns its "
+        f"whole weight if it is the same, part for a typo, half if it is empty, and nothing if it clearly differs. "
+        f"All {sum(weights.values())} make 100%."
+    )

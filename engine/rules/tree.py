@@ -87,6 +87,13 @@ class Span:
     def has_numbers(self) -> bool:
         return self.low < self.high
 
+    def meets(self, other: "Span") -> bool:
+        return (self.missing and other.missing) or max(self.low, other.low) < min(self.high, other.high)
+
+    def within(self, other: "Span") -> bool:
+        inside = not self.has_numbers or (other.low <= self.low and self.high <= other.high)
+        return inside and (other.missing or not self.missing)
+
     def narrowed(self, question: Question, answer: bool) -> "Span":
         cut = question.measure.sign * question.threshold
         low, high = (max(self.low, cut), self.high) if answer else (self.low, min(self.high, cut))
@@ -113,17 +120,9 @@ def simplified(tree: Tree, steps: tuple[Step, ...] = ()) -> Tree:
     return branches[0] if branches[0] == branches[-1] else Node(tree.question, *branches)
 
 
-def monotone(tree: Tree) -> bool:
-    """Whether a match stays a match when its records become more alike, by any measure."""
-    regions = [(spans(steps), verdict) for steps, verdict in leaves(tree).values()]
-    return not any(
-        all(_can_rise(match[measure], other[measure]) for measure in match.keys() & other.keys())
-        for match, verdict in regions
-        if verdict == "match"
-        for other, other_verdict in regions
-        if other_verdict != "match"
+def has_evidence(steps: tuple[Step, ...]) -> bool:
+    """Whether something must be alike. Emptiness, “does not differ”, an order of dates and a lead are not enough."""
+    return any(
+        np.isfinite(span.low) and not span.missing and not measure.lead and measure.metric.evidence
+        for measure, span in spans(steps).items()
     )
-
-
-def _can_rise(start: Span, end: Span) -> bool:
-    return (start.missing and end.missing) or (start.has_numbers and end.has_numbers and start.low < end.high)

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from engine.measures.catalogue import Measure
+from engine.measures.catalogue import Measure, Row
+from engine.rules.listing import OTHERWISE
 from engine.rules.tree import Question, Step, Verdict, spans
 
 VERDICTS: dict[Verdict, str] = {"match": "match", "no_match": "no match", "review": "review"}
@@ -13,14 +14,28 @@ _WHOSE = {
     "left": "the left-hand record",
     "right": "the right-hand record",
     "both": "both records",
-    "either": "either record",
+    "either": "one of the records",
 }
-_LEADS = {
-    "left": ("this is the left-hand record's best candidate", "the left-hand record has"),
-    "right": ("this is the right-hand record's best candidate", "the right-hand record has"),
-    "both": ("each record is the other's best candidate", "one of the records has"),
-    "either": ("one of the records is the other's best candidate", "both records have"),
+_RIVALS = {
+    "left": (
+        "the left-hand record has no rival candidate that is",
+        "the left-hand record has a rival candidate that is",
+    ),
+    "right": (
+        "the right-hand record has no rival candidate that is",
+        "the right-hand record has a rival candidate that is",
+    ),
+    "both": ("neither record has a rival candidate that is", "one of the records has a rival candidate that is"),
+    "either": ("one of the records has no rival candidate that is", "both records have a rival candidate that is"),
 }
+LEVELS = ("different", "resembles", "close", "the same", "the same and rare")
+_AT_LEVEL = {
+    1: ("at least resembles", "differs"),
+    2: ("is close", "is not close"),
+    3: ("is the same", "is not the same"),
+    4: ("is the same and rare", "is not the same and rare"),
+}
+DOES_NOT_DIFFER = "does not differ"
 
 
 def subject(measure: Measure) -> str:
@@ -29,19 +44,50 @@ def subject(measure: Measure) -> str:
 
 def title(measure: Measure) -> str:
     """A measure's name in a menu."""
-    lead = f", lead over rivals for {_WHOSE[measure.lead]}" if measure.lead else ""
+    lead = f", against the rival candidates of {_WHOSE[measure.lead]}" if measure.lead else ""
     return f"{measure.attribute or 'Whole record'}: {measure.metric.title}{lead}"
 
 
 def amount(measure: Measure, value: float) -> str:
-    """A value or a threshold, in the measure's own unit."""
+    """A measured value, in the measure's own unit."""
     if np.isnan(value):
-        return "missing"
+        return "empty" if measure.attribute and not measure.metric.lacking else "missing"
     if measure.lead:
-        return f"{round(value * 100, 2):+g} points"
+        gap = f"{amount(measure.base, abs(value))} {'better' if value < 0 else 'worse'}"
+        return f"the best rival is {gap if value else 'as good'}"
+    match measure.metric.unit:
+        case "yes_no":
+            return "yes" if value > 0 else "no"
+        case "level":
+            return LEVELS[int(np.clip(value, 0, 4))]
+        case "points":
+            return counted(round(value), "point")
+        case "share":
+            return f"{round(value * 100, 2):g}%"
+    return f"{round(value, 4):,.10g}"
+
+
+def bound(question: Question, answer: bool = True) -> str:
+    """A threshold in the very words that the rule has, for sliders and menus too."""
+    measure, threshold = question.measure, question.threshold
+    if measure.lead:
+        gap = amount(measure.base, abs(threshold))
+        return (
+            f"better, or less than {gap} worse"
+            if threshold > 0
+            else f"more than {gap} better"
+            if threshold
+            else "better"
+        )
+    if measure.metric.unit == "level":
+        level = int(np.clip(np.ceil(threshold), 1, 4))
+        return DOES_NOT_DIFFER if (level, answer, question.missing) == (1, True, True) else _AT_LEVEL[level][not answer]
     if measure.metric.unit == "yes_no":
-        return "yes" if value > 0 else "no"
-    return f"{round(value * 100, 2):g}%" if measure.metric.unit == "share" else f"{round(value, 4):,.10g}"
+        return "yes" if answer else "no"
+    utmost = threshold == 0 if measure.metric.distance else (measure.metric.unit, threshold) == ("share", 1)
+    return (
+        amount(measure, threshold) if utmost and answer else f"{bounds(measure)[answer]} {amount(measure, threshold)}"
+    )
 
 
 def bounds(measure: Measure) -> dict[bool, str]:
@@ -55,13 +101,10 @@ def phrase(question: Question, answer: bool = True) -> str:
     """What is true of a pair that gives this answer, missing values aside."""
     measure, metric = question.measure, question.measure.metric
     if measure.lead:
-        return _lead_phrase(question, answer)
+        return f"{_RIVALS[measure.lead][not answer]} {bound(question, answer)} ({_rival_by(measure)})"
     if metric.unit == "yes_no":
         return _fill(metric.phrase if answer else metric.denial, measure, "")
-    template = metric.phrase.replace("(s)", "" if question.threshold == 1 else "s")
-    if metric.distance and answer and question.threshold == 0:
-        return _fill(template, measure, amount(measure, 0))
-    return _fill(template, measure, f"{bounds(measure)[answer]} {amount(measure, question.threshold)}")
+    return _fill(metric.phrase.replace("(s)", "" if question.threshold == 1 else "s"), measure, bound(question, answer))
 
 
 def _fill(template: str, measure: Measure, bound: str) -> str:
@@ -75,20 +118,6 @@ def _fill(template: str, measure: Measure, bound: str) -> str:
     return template.format(subject=subject(measure), bound=bound)
 
 
-def _lead_phrase(question: Question, answer: bool) -> str:
-    assert question.measure.lead
-    points = f"{abs(round(question.threshold * 100, 2)):g}"
-    points += " point" if points == "1" else " points"
-    best, beaten = _LEADS[question.measure.lead]
-    if question.threshold > 0:
-        yes, no = f"{best} by {points} or more", f"{beaten} another candidate that is better, or under {points} behind"
-    elif question.threshold < 0:
-        yes, no = f"{best}, give or take {points}", f"{beaten} a candidate that is over {points} better"
-    else:
-        yes, no = best, f"{beaten} a better candidate"
-    return f"{yes if answer else no} ({_rival_by(question.measure)})"
-
-
 def _rival_by(measure: Measure) -> str:
     return "by " + measure.metric.rival_by.format(subject=subject(measure) if measure.attribute else "the whole record")
 
@@ -96,7 +125,7 @@ def _rival_by(measure: Measure) -> str:
 def noun(measure: Measure) -> str:
     """A measure's name in a sentence."""
     if measure.lead:
-        return f"the lead over rivals for {_WHOSE[measure.lead]} ({_rival_by(measure)})"
+        return f"the standing of {_WHOSE[measure.lead]} against rival candidates ({_rival_by(measure)})"
     if measure.metric.noun:
         return measure.metric.noun.format(subject=subject(measure))
     return f"{subject(measure) if measure.attribute else 'the whole record'} ({measure.metric.title})"
@@ -110,15 +139,17 @@ def clauses(steps: Sequence[Step]) -> list[str]:
             found.append(_lacking(measure) if span.missing else f"{noun(measure)} has an impossible value")
             continue
         cuts = [(cut, answer) for cut, answer in ((span.low, True), (span.high, False)) if np.isfinite(cut)]
-        clause = " but ".join(phrase(Question(measure, measure.sign * cut + 0.0), answer) for cut, answer in cuts)
-        found.append(clause + (_or_missing(measure) if span.missing else ""))
+        clause = " but ".join(
+            phrase(Question(measure, measure.sign * cut + 0.0, span.missing), answer) for cut, answer in cuts
+        )
+        found.append(clause + (_or_missing(measure) if span.missing and not clause.endswith(DOES_NOT_DIFFER) else ""))
     return found
 
 
 def _lacking(measure: Measure) -> str:
     if measure.metric.lacking:
         return f"{measure.metric.lacking} in {subject(measure) if measure.attribute else 'the records'}"
-    return f"{noun(measure)} cannot be measured"
+    return f"{subject(measure)} is empty" if measure.metric.unit == "level" else f"{noun(measure)} cannot be measured"
 
 
 def _or_missing(measure: Measure) -> str:
@@ -126,12 +157,12 @@ def _or_missing(measure: Measure) -> str:
         return f" (or {measure.metric.lacking})"
     if measure.attribute is None or measure.metric.name == "overall":  # Missing only for a record with no text at all.
         return ""
-    return f" (or {subject(measure)} is empty)"
+    return " (or empty)" if measure.metric.unit == "level" else f" (or {subject(measure)} is empty)"
 
 
 def sentence(verdict: Verdict, steps: Sequence[Step]) -> str:
     outcome = VERDICTS[verdict].capitalize()
-    return f"{outcome} if {', and '.join(clauses(steps))}." if steps else f"{outcome} in every case."
+    return f"{outcome} if {', and '.join(clauses(steps))}." if steps else f"Otherwise {VERDICTS[verdict]}."
 
 
 def question(asked: Question) -> str:
@@ -143,8 +174,36 @@ def weighting(weights: Mapping[str, int]) -> str:
     return ", ".join(f"“{name}” {weight}" for name, weight in weights.items())
 
 
+def rule_names(ids: Sequence[str]) -> str:
+    """Such as “rules 1, 2”."""
+    numbered = [id for id in ids if id != OTHERWISE]
+    named = [f"rule{'s' * (len(numbered) > 1)} {', '.join(numbered)}"] * bool(numbered)
+    return " and ".join(named + ["“otherwise”"] * (OTHERWISE in ids)) or "a branch that no pair reaches"
+
+
+def points_steps(row: Row) -> list[tuple[str, int]]:
+    """Each step of a line of points, from the least alike to the most, with what it earns."""
+    measure = row.measure
+    if measure.metric.unit == "level":
+        names = [
+            LEVELS[0] if row.cuts[0] <= 1 else "anything less",
+            *(LEVELS[int(np.clip(cut, 0, 4))] for cut in row.cuts),
+        ]
+    else:
+        names = [bound(Question(measure, row.cuts[0]), False), *(bound(Question(measure, cut)) for cut in row.cuts)]
+    return list(zip(names, row.points, strict=True))
+
+
+def points_subject(row: Row) -> str:
+    return subject(row.measure) if row.measure.metric.unit == "level" else noun(row.measure)
+
+
+def points_line(row: Row) -> str:
+    return f"{points_subject(row)}: " + ", ".join(f"{name} {earned:+d}" for name, earned in reversed(points_steps(row)))
+
+
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+    return f"{count:,} {thing}{'' if abs(count) == 1 else 's'}"
 
 
 def capital(text: str) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 import streamlit as st
 
-from engine.blocking import candidates
+from engine.blocking import word_search
 from engine.data.table import Table
 from engine.entities.exports import cells
 from engine.errors import ChoiceNeeded, KatmatchError, quoted
@@ -245,7 +245,7 @@ def _go_on(visit: Visit, project: Project) -> None:
 
 
 def _lonely(workspace: Workspace) -> None:
-    records, lonely = workspace.records, candidates.lonely(workspace.candidates, len(workspace.records))
+    records, lonely = workspace.records, word_search.lonely(workspace.candidates, len(workspace.records))
     if len(lonely):
         with st.expander(f"Records with no candidate, which cannot match ({len(lonely):,})"):
             for side, own in enumerate((lonely[lonely < records.left_count], lonely[lonely >= records.left_count])):

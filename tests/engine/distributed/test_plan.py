@@ -5,14 +5,15 @@ import polars as pl
 import pytest
 
 from benchmarks.synthetic import generate
-from engine.blocking import candidates
+from engine.blocking import word_search
 from engine.blocking.candidates import lonely
 from engine.cleaning.records import line_up
 from engine.data.table import ReadOptions
 from engine.distributed.plan import apply_in_parts
 from engine.entities.outcome import Outcome
 from engine.errors import KatmatchError
-from engine.measures.catalogue import offered_measures, table_one_measures, weighted
+from engine.measures.catalogue import weighted
+from engine.measures.offer import pool_measures, table_one_measures
 from engine.pipeline import prepare_for
 from engine.rules.document import Rule, RuleSet, tree_rules
 from engine.rules.evaluator import decide
@@ -38,7 +39,7 @@ def whole_tables(paths):
 def rules_naming_every_measure(paths, linkage="many_to_many"):
     tables = whole_tables(paths)
     records = line_up(tables, pair_columns(tables))
-    measures = list(dict.fromkeys(offered_measures(records) + table_one_measures(records)))
+    measures = list(dict.fromkeys(pool_measures(records) + table_one_measures(records)))
     never = [[(Question(m, -1e9 if m.metric.distance else 1e9), True)] for m in measures]
     likeness = next(m for m in measures if m.name == "rare_letters")
     lead = next(m for m in measures if m.name == "rare_letters.lead_both")
@@ -49,7 +50,7 @@ def rules_naming_every_measure(paths, linkage="many_to_many"):
         task="link" if records.linking else "deduplicate",
         rules=(*(Rule.of(f"E{n}", "expert", "match", steps) for n, steps in enumerate(never)), *tree_rules(tree)),
         attributes=records.attributes,
-        candidates=candidates.settings_for(records),
+        candidates=word_search.settings_for(records),
         linkage=linkage,
     )
 

@@ -14,7 +14,8 @@ from engine.errors import KatmatchError
 from engine.hif import embedder, hif_bytes, load_hif, pretrained, train_hif
 from engine.hif.rows import BEGIN, END, FIRST_WORD, PAD
 from engine.hif.words import Lexicon, read_rows
-from engine.measures.catalogue import offered_measures, parse_measure
+from engine.measures.catalogue import parse_measure
+from engine.measures.offer import pool_measures
 from engine.measures.scorer import compare
 
 MEASURES = [parse_measure(f"hif_{name}:name") for name in ("cosine", "distance", "pearson")]
@@ -31,8 +32,8 @@ def test_the_three_measures_against_a_worked_case(records):
 
 
 def test_the_measures_need_a_model(records, model):
-    assert not any(one.metric.needs_hif for one in offered_measures(records))
-    assert any(one.metric.needs_hif for one in offered_measures(records.with_embedder(embedder(model, records))))
+    assert not any(one.metric.needs_hif for one in pool_measures(records))
+    assert any(one.metric.needs_hif for one in pool_measures(records.with_embedder(embedder(model, records))))
     with pytest.raises(KatmatchError, match="not loaded"):
         compare(records, MEASURES, Pairs.of([0], [1]))
 

@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from engine.cleaning.records import line_up
 from engine.data.pairs import NO_PAIRS, Pairs
-from engine.measures.catalogue import METRICS, Measure, parse_measure, table_one_measures
+from engine.measures.catalogue import Measure, parse_measure
 from engine.measures.lead import lead
+from engine.measures.metrics import METRICS
+from engine.measures.offer import table_one_measures
 from engine.measures.scorer import Scorer
 from tests.engine.makers import attribute, sample, table
 

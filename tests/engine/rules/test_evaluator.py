@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from engine.data.arrays import compacted
 from engine.data.pairs import Pairs
-from engine.measures.catalogue import parse_measure, table_one_measures
+from engine.measures.catalogue import parse_measure
+from engine.measures.offer import table_one_measures
 from engine.measures.scorer import Scorer, compare_within
 from engine.rules.evaluator import decide, holds
 from engine.rules.tree import Node, Question

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import KatmatchError
-from engine.measures.catalogue import METRICS, Measure, parse_measure, weighted
+from engine.measures.catalogue import Measure, parse_measure, weighted
+from engine.measures.metrics import METRICS
 from engine.rules import edits, wording
 from engine.rules.diagram import draw
 from engine.rules.differences import differences
