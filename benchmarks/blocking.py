@@ -23,7 +23,7 @@ def run(name: str, count: int, floors: Floors) -> list[object]:
     rule_set, records = job.learn(), job.prepared.records
     outcome = pipeline.resolve(rule_set, job.prepared)
     ours, theirs = (
-        records.distinct[(records.distinct >= span.start) & (records.distinct < span.stop)] for span in records.spans
+        records.distinct[(records.distinct >= span.start) & (records.distinct < span.stop)] for span in records.sides
     )
     drawn, matched, lost = np.random.default_rng(0).permutation(ours)[:count], 0, 0
     for some in np.array_split(drawn, len(drawn) * len(theirs) // 2_000_000 + 1):

@@ -17,6 +17,7 @@ FLOORS = {
     "transactions": 95,
     "patent-companies": 92,
     "name-list": 93,
+    "settlements": 95.5,
     "splink-historical-50k": 93,
     "febrl4": 99.8,
     "dblp-acm": 98.8,

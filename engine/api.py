@@ -33,7 +33,7 @@ from engine.learning.active_sampler import next_pair
 from engine.learning.learner import LearnOptions
 from engine.rules.document import Linkage, Method, RuleSet
 from engine.rules.files import find_weights, read_rule_set, require_approval, require_replaceable, to_json
-from engine.schema.sources import read_tables, sources
+from engine.schema.sources import read_tables, sources, without_duplicates
 
 __all__ = ["Labeller", "Result", "RuleSet", "apply", "cluster", "decide", "learn", "load", "run", "save"]
 
@@ -52,6 +52,13 @@ class Reading(TypedDict, total=False):
     encoding: str | list[str]
 
 
+class Learning(Reading, total=False):
+    names: list[str]
+    """What ids call each of three or more tables. By default a file's stem, or “table1” and so on for frames."""
+    no_duplicates_in: str | list[str]
+    """The tables of which a cluster holds at most one record, by name, or “all”."""
+
+
 class Running(Reading, total=False):
     folder: str | Path
     """Where the rules' HIF file is, if they have one."""
@@ -67,10 +74,10 @@ class Labeller:
     """Asks for the pairs that teach the most, records the answers, and learns rules from them."""
 
     def __init__(
-        self, left: Tabular, right: Tabular | None = None, *, seed: int = 0, **reading: Unpack[Reading]
+        self, left: Tabular, right: Tabular | None = None, *more: Tabular, seed: int = 0, **reading: Unpack[Learning]
     ) -> None:
         self._like, self._seed = left, seed
-        self._prepared = pipeline.prepare(_tables([left, right], reading))
+        self._prepared = pipeline.prepare(_tables([left, right, *more], reading))
         self._pool = self._prepared.pool(seed)
         self._labels, self._asked = NO_LABELS, NO_PAIRS
 
@@ -118,7 +125,7 @@ class Labeller:
 def learn(
     left: Tabular,
     right: Tabular | None = None,
-    *,
+    *more: Tabular,
     labels: Tabular,
     seed: int = 0,
     depth: int | None = LearnOptions.depth,
@@ -127,10 +134,10 @@ def learn(
     linkage: Linkage = "many_to_many",
     hif: bool = False,
     folder: str | Path = ".",
-    **reading: Unpack[Reading],
+    **reading: Unpack[Learning],
 ) -> RuleSet:
     """A draft rule set, from `labels` with the columns left_id, right_id and label."""
-    labeller = Labeller(left, right, seed=seed, **reading)
+    labeller = Labeller(left, right, *more, seed=seed, **reading)
     labeller.record(labels)
     return labeller.learn(depth=depth, method=method, precision=precision, linkage=linkage, hif=hif, folder=folder)
 
@@ -158,30 +165,41 @@ class Result:
         return _as(self._like, self._outcome.cluster_frame)
 
 
-def run(rules: RuleSet, left: Tabular, right: Tabular | None = None, **options: Unpack[Running]) -> Result:
-    prepared = _prepare(rules, [left, right], options)
+def run(
+    rules: RuleSet, left: Tabular, right: Tabular | None = None, *more: Tabular, **options: Unpack[Running]
+) -> Result:
+    prepared = _prepare(rules, [left, right, *more], options)
     labels = _overruling(options.get("labels"), prepared.records)
     return Result(pipeline.apply(rules, prepared, labels, _log(options.get("strict", False))), left)
 
 
-def apply(rules: RuleSet, left: Tabular, right: Tabular | None = None, **options: Unpack[Running]) -> Any:
+def apply(
+    rules: RuleSet, left: Tabular, right: Tabular | None = None, *more: Tabular, **options: Unpack[Running]
+) -> Any:
     """The matches of `run`."""
-    return run(rules, left, right, **options).matches
+    return run(rules, left, right, *more, **options).matches
 
 
-def cluster(rules: RuleSet, left: Tabular, right: Tabular | None = None, **options: Unpack[Running]) -> Any:
+def cluster(
+    rules: RuleSet, left: Tabular, right: Tabular | None = None, *more: Tabular, **options: Unpack[Running]
+) -> Any:
     """The clusters of `run`."""
-    return run(rules, left, right, **options).clusters
+    return run(rules, left, right, *more, **options).clusters
 
 
 def decide(
-    rules: RuleSet, left: Tabular, right: Tabular | None = None, *, pairs: Tabular, **options: Unpack[Running]
+    rules: RuleSet,
+    left: Tabular,
+    right: Tabular | None = None,
+    *more: Tabular,
+    pairs: Tabular,
+    **options: Unpack[Running],
 ) -> Any:
     """`left_id`, `right_id`, `rule` and `match` for exactly the listed pairs, each on its own."""
     if "labels" in options or options.get("strict"):
         raise KatmatchError("Listed pairs are decided by the rules alone. Leave out the labels and strict.")
     ids = pick_columns(_cells(pairs), ("left_id", "right_id"), "The pairs")
-    return _as(left, pipeline.decide_listed(rules, _prepare(rules, [left, right], options), ids, "The pairs"))
+    return _as(left, pipeline.decide_listed(rules, _prepare(rules, [left, right, *more], options), ids, "The pairs"))
 
 
 def load(path: str | Path) -> RuleSet:
@@ -201,6 +219,7 @@ def save(rules: RuleSet, path: str | Path, *, folder: str | Path | None = None) 
 def _prepare(rules: RuleSet, tables: Sequence[Tabular | None], options: Running) -> pipeline.Prepared:
     if rules.status == "approved" and not options.get("draft"):
         require_approval(rules, "The rule set")
+    pipeline.require_task(rules, sum(table is not None for table in tables))
     reading = {name: value for name, value in options.items() if name not in ("folder", "labels", "strict", "draft")}
     return pipeline.prepare_for(rules, _tables(tables, reading, rules.reading), Path(options.get("folder", ".")))
 
@@ -216,9 +235,12 @@ def _log(strict: bool = False) -> Log:
 def _tables(
     tables: Sequence[Tabular | None], reading: Mapping[str, Any], stored: Sequence[ReadOptions] = ()
 ) -> tuple[Table, ...]:
-    if unknown := set(reading) - set(Reading.__annotations__):
+    if unknown := set(reading) - set((Reading if stored else Learning).__annotations__):
         raise TypeError(f"There is no option called {min(unknown)!r}.")
-    return read_tables(sources([_content(table) for table in tables if table is not None], reading, stored), _log())
+    given = dict(reading)
+    marked, given["name"] = given.pop("no_duplicates_in", ()), given.pop("names", None)
+    listed = sources([_content(table) for table in tables if table is not None], given, stored)
+    return read_tables(without_duplicates(listed, [marked] if isinstance(marked, str) else marked), _log())
 
 
 def _cells(table: Tabular) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
@@ -29,7 +30,7 @@ from engine.learning.learner import LearnOptions, learn_tree
 from engine.learning.pool import Pool, build_pool
 from engine.measures.catalogue import Measure
 from engine.measures.scorer import Scorer
-from engine.rules.document import ClusterSettings, Learning, RuleSet, Weights, of_tree
+from engine.rules.document import ClusterSettings, Learning, Linkage, RuleSet, Weights, of_tree, task_for
 from engine.rules.drift import shifts, size_notes
 from engine.rules.evaluator import decide
 from engine.rules.files import find_weights, outdated, weights_of
@@ -127,17 +128,18 @@ def learn(
     """A draft rule set."""
     records = prepared.records
     if options.linkage != "many_to_many" and not records.linking:
-        raise KatmatchError("Partners can be limited only when two tables are linked.")
+        instead = " Say which tables have no duplicates instead." * (len(records.tables) > 2)
+        raise KatmatchError(f"Partners can be limited only when two tables are linked.{instead}")
     require_sense(records, pool, labels)
     learned = learn_tree(pool, labels, options, meanings.pool if meanings else None)
     rule_set = RuleSet(
-        task="link" if records.linking else "deduplicate",
+        task=task_for(len(records.tables)),
         **of_tree(learned.tree),
         score=learned.score.name,
         clusters=ClusterSettings(support=0.5, least_score=learned.plausible_score),
-        linkage=options.linkage,
+        linkage=_linkage(options.linkage, records),
         attributes=records.attributes,
-        reading=tuple(table.lasting_options for table in records.tables),
+        reading=records.reading,
         candidates=prepared.settings,
         learning=Learning(
             method=options.method,
@@ -159,6 +161,15 @@ def learn(
     )
 
 
+def _linkage(asked: Linkage, records: Records) -> Linkage:
+    """Between two tables, to have no duplicates is to supply at most one partner."""
+    ends = (
+        "one" if table.options.no_duplicates else end
+        for table, end in zip(records.tables, asked.split("_to_"), strict=False)
+    )
+    return cast(Linkage, "_to_".join(ends)) if records.linking else asked
+
+
 def learn_and_keep(
     prepared: Prepared, pool: Pool, labels: Labels, options: LearnOptions, hif_folder: Path | None, log: Log
 ) -> RuleSet:
@@ -176,10 +187,16 @@ def learn_and_keep(
 
 
 def require_task(rule_set: RuleSet, tables: int) -> None:
-    if tables > 1 and rule_set.task != "link":
-        raise KatmatchError("These rules find the duplicates in one table, but there are two tables.")
-    if tables == 1 and rule_set.task == "link":
-        raise KatmatchError("These rules link two tables, but there is only one. Give the right table too.")
+    if tables == rule_set.table_count:
+        return
+    made_for = {
+        "deduplicate": "find the duplicates in one table",
+        "link": "link two tables",
+        "combine": f"combine {rule_set.table_count} tables ({', '.join(one.name or '' for one in rule_set.reading)})",
+    }
+    given = {1: "there is only one", 2: "there are two tables"}.get(tables, f"there are {tables} tables")
+    missing = " Give the right table too." * (rule_set.task == "link" and tables == 1)
+    raise KatmatchError(f"These rules {made_for[rule_set.task]}, but {given}.{missing}")
 
 
 def prepare_for(rule_set: RuleSet, tables: Sequence[Table], folder: Path = Path()) -> Prepared:

@@ -96,6 +96,6 @@ def in_order(records: pl.DataFrame) -> pl.DataFrame:
 
 
 def side_values(table: Table, side: int, attributes: Sequence[Attribute]) -> pl.DataFrame:
-    """The left (0) or right (1) table's text for each attribute, in columns named by the attribute's place."""
-    columns = (attribute_values(table, (one.left, one.right)[side], one.type) for one in attributes)
+    """The text for each attribute of the table at this place, in columns named by the attribute's place."""
+    columns = (attribute_values(table, one.columns[side], one.type) for one in attributes)
     return pl.DataFrame({str(place): column for place, column in enumerate(columns)})

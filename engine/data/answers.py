@@ -39,8 +39,8 @@ L = TypeVar("L", bound=Labelled)
 def describe(records: Records, pairs: Pairs) -> list[tuple[str, str, Snapshot, Snapshot]]:
     """For each pair, the first four fields of a `Labelled`."""
     left, right = records.in_file_order(pairs)
-    seen = snapshots(records, 0, left), snapshots(records, 1, right)
-    return list(zip(records.ids[left], records.ids[right], *seen, strict=True))
+    seen = snapshots(records, left), snapshots(records, right)
+    return list(zip(records.references[left], records.references[right], *seen, strict=True))
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,7 @@ def whereabouts(records: Records, labels: Sequence[Labelled]) -> list[Whereabout
         return []
     ids = [one.left_id for one in labels], [one.right_id for one in labels]
     saved = [one.left_record for one in labels], [one.right_record for one in labels]
-    if records.linking:
-        return list(map(Whereabouts, *(trace_records(records, side, ids[side], saved[side]) for side in (0, 1))))
-    both = trace_records(records, 0, ids[0] + ids[1], saved[0] + saved[1])
+    both = trace_records(records, [0] * len(labels) + [1] * len(labels), ids[0] + ids[1], saved[0] + saved[1])
     return list(map(Whereabouts, both[: len(labels)], both[len(labels) :]))
 
 

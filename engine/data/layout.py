@@ -1,6 +1,7 @@
 """Where each table's records stand, and which of them may form a pair."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,6 +24,15 @@ class Layout:
         return np.diff(self.bounds)
 
     @property
+    def spans(self) -> tuple[slice, ...]:
+        return tuple(slice(*ends) for ends in pairwise(self.bounds))
+
+    @property
+    def exclusive(self) -> Bools:
+        """The tables of which a cluster holds at most one record. Two linked tables have their limit on partners."""
+        return ~np.array(self.within) & (len(self.within) > 2)
+
+    @property
     def possible(self) -> int:
         """How many pairs there are."""
         sizes = self.sizes
@@ -34,6 +44,11 @@ class Layout:
     def allows(self, pairs: Pairs) -> Bools:
         ours, theirs = self.table_of(pairs.a), self.table_of(pairs.b)
         return np.asarray((ours != theirs) | (np.array(self.within)[ours] & (pairs.a != pairs.b)))
+
+    def facing(self, records: Ints, partners: Ints) -> Ints:
+        """A number for each record and its partner's table. Only partners in the same table compete for a record."""
+        tables = len(self.within)
+        return records if tables < 3 else records * tables + self.table_of(partners)
 
     def only(self, positions: Ints) -> "Layout":
         """That of these records alone. They must be in order."""

@@ -1,4 +1,4 @@
-"""The records of one table or two, lined up by attribute. Linking and deduplication share this one shape."""
+"""The records of any number of tables, lined up by attribute. Linking and deduplication share this one shape."""
 
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -14,13 +14,14 @@ from engine.data.excerpt import Embedder, Excerpt
 from engine.data.fields import Field
 from engine.data.layout import Layout
 from engine.data.pairs import Pairs
-from engine.data.table import Table
-from engine.errors import KatmatchError
+from engine.data.table import ReadOptions, Table
+from engine.data.table_names import lasting_reading, table_names
+from engine.errors import KatmatchError, quoted
 
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """The left table's records come first. Each table is sorted by content, so ids and row order break no tie."""
+    """The tables follow each other. Each is sorted by content, so ids and row order break no tie."""
 
     tables: tuple[Table, ...]
     attributes: tuple[Attribute, ...]
@@ -43,31 +44,55 @@ class Records:
 
     @property
     def linking(self) -> bool:
+        """Whether every pair has a left record of one table and a right one of another. Otherwise it has no sides."""
         return len(self.tables) == 2
 
-    @property
-    def left_count(self) -> int:
-        return len(self.tables[0])
+    @once
+    def layout(self) -> Layout:
+        within = tuple(not (self.linking or table.options.no_duplicates) for table in self.tables)
+        return Layout((0, *accumulate(map(len, self.tables))), within)
 
     @property
-    def spans(self) -> tuple[slice, slice]:
-        """Where the left and the right records stand. With one table, both are all of it."""
-        return slice(0, self.left_count), slice(self.left_count if self.linking else 0, len(self))
+    def spans(self) -> tuple[slice, ...]:
+        """Where each table's records stand."""
+        return self.layout.spans
+
+    @property
+    def sides(self) -> tuple[slice, ...]:
+        """Where a pair's left and its right record may stand."""
+        return self.spans if self.linking else (slice(0, len(self)),) * 2
+
+    @once
+    def names(self) -> tuple[str, ...]:
+        """What a clusters file calls each table."""
+        return table_names(self.tables)
+
+    @property
+    def reading(self) -> tuple[ReadOptions, ...]:
+        """How to read the tables' next exports."""
+        return lasting_reading(self.tables)
 
     @once
     def ids(self) -> pl.Series:
+        """Each record's id in its own table."""
         return pl.concat(
-            [table.ids[self.rows[span]].alias("id") for table, span in zip(self.tables, self.spans, strict=False)]
+            [table.ids[self.rows[span]].alias("id") for table, span in zip(self.tables, self.spans, strict=True)]
         )
 
-    def positions(self, side: int, ids: pl.Series) -> Ints:
-        """The records that have these ids in the left (0) or right (1) table, or -1."""
-        span = self.spans[side]
-        known = self.ids[span].to_frame("id").with_row_index("at", span.start)
-        wanted = ids.cast(pl.String)
-        known = known.filter(pl.col("id").is_in(wanted.implode()))  # Or the join would index every id, for each label.
-        found = wanted.to_frame("id").join(known, on="id", how="left", maintain_order="left")
-        return found["at"].cast(pl.Int32).fill_null(-1).to_numpy()
+    @once
+    def references(self) -> pl.Series:
+        """What label and match files call each record: its id, or NAME:ID among three or more tables."""
+        if len(self.tables) < 3:
+            return self.ids
+        return pl.concat([f"{name}:" + self.ids[span] for name, span in zip(self.names, self.spans, strict=True)])
+
+    def positions(self, side: int, references: pl.Series) -> Ints:
+        """The records that a file means by these values of left_id (0) or right_id (1), or -1."""
+        return _found(references, self.references, self.sides[side])
+
+    def positions_in(self, table: int, ids: pl.Series) -> Ints:
+        """The records that have these ids in this table, or -1."""
+        return _found(ids, self.ids, self.spans[table])
 
     def locate(self, left_ids: pl.Series, right_ids: pl.Series, source: str) -> Pairs:
         """The pairs that these ids name. `source` is what an error calls the list."""
@@ -76,28 +101,36 @@ class Records:
             unknown = ids.filter(found[side] < 0).fill_null("").unique(maintain_order=True)
             if len(unknown):
                 examples = ", ".join(f"“{one}”" for one in unknown.head(5))
-                table = self.tables[-side]
                 raise KatmatchError(
                     f"{source} names {len(unknown):,} unknown id(s) in {('left_id', 'right_id')[side]}: {examples}. "
-                    f"They must be {f'values of the column “{table.id_column}”' if table.id_column else 'row numbers'}"
-                    f" in {table.name}."
+                    f"They must be {self._expected(side)}."
                 )
         return Pairs.of(*found)
 
+    def _expected(self, side: int) -> str:
+        if len(self.tables) > 2:
+            names = quoted(list(self.names), len(self.names))
+            return f"NAME:ID, such as “{self.references[0]}”, and the tables' names are {names}"
+        table = self.tables[-side]
+        return f"{f'values of the column “{table.id_column}”' if table.id_column else 'row numbers'} in {table.name}"
+
     def random_pairs(self, count: int, rng: np.random.Generator) -> Pairs:
-        a, b = (rng.integers(span.start, span.stop, count) for span in self.spans)
-        return Pairs.of(a, b)[a != b]
+        pairs = Pairs.of(*(rng.integers(span.start, span.stop, count) for span in self.sides))
+        return pairs[self.layout.allows(pairs)]
+
+    @once
+    def file_places(self) -> Ints:
+        """Where each record stands if the files are laid end to end."""
+        return self.rows + np.repeat(np.array(self.layout.bounds[:-1], np.int32), self.layout.sizes)
 
     def in_file_order(self, pairs: Pairs) -> tuple[Ints, Ints]:
-        return in_file_order(pairs, self.rows, self.linking)
+        """Each pair's left and right record. The left one is that which comes first in the files."""
+        swap = self.file_places[pairs.a] > self.file_places[pairs.b]
+        return np.where(swap, pairs.b, pairs.a), np.where(swap, pairs.a, pairs.b)
 
     def id_frame(self, pairs: Pairs) -> pl.DataFrame:
         left, right = self.in_file_order(pairs)
-        return pl.DataFrame({"left_id": self.ids[left], "right_id": self.ids[right]})
-
-    @property
-    def layout(self) -> Layout:
-        return Layout((0, *accumulate(map(len, self.tables))), (not self.linking,) * len(self.tables))
+        return pl.DataFrame({"left_id": self.references[left], "right_id": self.references[right]})
 
     @once
     def distinct(self) -> Ints:
@@ -128,7 +161,8 @@ class Records:
         return self.excerpt.whole
 
 
-def in_file_order(pairs: Pairs, rows: Ints, linking: bool) -> tuple[Ints, Ints]:
-    """Each pair's left and right record. In one table, the left one is that which comes first in the file."""
-    swap = (rows[pairs.a] > rows[pairs.b]) & (not linking)
-    return np.where(swap, pairs.b, pairs.a), np.where(swap, pairs.a, pairs.b)
+def _found(wanted: pl.Series, ids: pl.Series, span: slice) -> Ints:
+    known, wanted = ids[span].to_frame("id").with_row_index("at", span.start), wanted.cast(pl.String)
+    known = known.filter(pl.col("id").is_in(wanted.implode()))  # Or the join would index every id, for each label.
+    found = wanted.to_frame("id").join(known, on="id", how="left", maintain_order="left")
+    return found["at"].cast(pl.Int32).fill_null(-1).to_numpy()

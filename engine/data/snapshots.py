@@ -14,11 +14,14 @@ from engine.data.records import Records
 from engine.data.table import Table
 
 Snapshot = Mapping[str, str | None]
-"""A record's values by column, and these two entries, under names that no column has:"""
+"""A record's values by column, and these entries, under names that no column has:"""
 ID_COLUMN = ""
 """The column that its id came from."""
 COPY = " copy"
 """Where rows are numbered, how many identical ones stood before it."""
+TABLE = " table"
+"""Among three or more tables, the name of its own."""
+_ENTRIES = (ID_COLUMN, COPY, TABLE)
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,17 @@ class Trace:
     """In the columns that are compared. The others do not matter."""
 
 
-def snapshots(records: Records, side: int, positions: Ints) -> list[dict[str, str | None]]:
-    table, rows = records.tables[-side], records.rows[positions]
-    saved = [row | {ID_COLUMN: table.id_column} for row in table.values[rows].to_dicts()]
-    if table.id_column:
-        return saved
-    return [one | {COPY: str(copy)} for one, copy in zip(saved, table.copy_numbers[rows], strict=True)]
+def snapshots(records: Records, positions: Ints) -> list[dict[str, str | None]]:
+    saved: dict[int, dict[str, str | None]] = {}
+    homes = records.layout.table_of(positions)
+    for home in np.unique(homes):
+        table, own = records.tables[home], np.flatnonzero(homes == home)
+        rows = records.rows[positions[own]]
+        entries = {ID_COLUMN: table.id_column} | ({TABLE: records.names[home]} if len(records.tables) > 2 else {})
+        copies = [{}] * len(own) if table.id_column else [{COPY: str(copy)} for copy in table.copy_numbers[rows]]
+        for at, values, copy in zip(own.tolist(), table.values[rows].to_dicts(), copies, strict=True):
+            saved[at] = values | entries | copy
+    return [saved[at] for at in range(len(positions))]
 
 
 def is_snapshot(saved: object) -> TypeGuard[Snapshot]:
@@ -53,27 +61,40 @@ def is_snapshot(saved: object) -> TypeGuard[Snapshot]:
 
 
 def saved_values(saved: Snapshot) -> dict[str, str]:
-    return {name: value for name, value in saved.items() if value and name not in (ID_COLUMN, COPY)}
+    return {name: value for name, value in saved.items() if value and name not in _ENTRIES}
 
 
-def trace_records(records: Records, side: int, ids: Sequence[str], saved: Sequence[Snapshot]) -> list[Trace]:
-    """A record is found by its id. If ids mean something else now, or are row numbers, it is found by its values."""
-    places = records.positions(side, pl.Series(ids, dtype=pl.String))
-    layouts: dict[tuple[str | None, ...], list[int]] = defaultdict(list)
-    for i, one in enumerate(saved):
-        layouts[(one[ID_COLUMN], *one)].append(i)
+def trace_records(
+    records: Records, sides: Sequence[int], references: Sequence[str], saved: Sequence[Snapshot]
+) -> list[Trace]:
+    """A record is found by its id. If ids mean something else now, or are row numbers, it is found by its values.
+
+    Its table is the one that its snapshot names, or else the first or the second by its side of the pair.
+    """
+    named = {
+        table.options.name or name: at
+        for at, (table, name) in enumerate(zip(records.tables, records.names, strict=True))
+    }
+    layouts: dict[tuple[int, tuple[str | None, ...]], list[int]] = defaultdict(list)
+    for i, (side, one) in enumerate(zip(sides, saved, strict=True)):
+        home = named.get(one[TABLE] or "", -1) if TABLE in one else min(side, len(records.tables) - 1)
+        layouts[home, (one[ID_COLUMN], *one)].append(i)
     traces: dict[int, Trace] = {}
-    for group in layouts.values():
-        own = [saved[i] for i in group]
-        comparison = _compare_columns(records, side, own)
-        if not comparison.known:
-            found = [Trace()] * len(group)
-        elif _has_ids(records.tables[-side], own[0]):
-            found = _by_id(comparison, places[group], own)
-        else:
-            found = _by_values(comparison, places[group], own, [ids[i] for i in group])
-        traces.update(zip(group, found, strict=True))
-    return [traces[i] for i in range(len(saved))]
+    for (home, _), group in layouts.items():
+        own, ids = [saved[i] for i in group], [own_id(references[i], saved[i]) for i in group]
+        if home >= 0 and (comparison := _compare_columns(records, home, own)).known:
+            places, by_id = (
+                records.positions_in(home, pl.Series(ids, dtype=pl.String)),
+                _has_ids(records.tables[home], own[0]),
+            )
+            found = _by_id(comparison, places, own) if by_id else _by_values(comparison, places, own, ids)
+            traces.update(zip(group, found, strict=True))
+    return [traces.get(i, Trace()) for i in range(len(saved))]
+
+
+def own_id(reference: str, saved: Snapshot) -> str:
+    """Without the name of its table."""
+    return reference.removeprefix(f"{saved[TABLE]}:") if TABLE in saved else reference
 
 
 def _has_ids(table: Table, saved: Snapshot) -> bool:
@@ -86,7 +107,7 @@ class _Columns:
     """Today's table, set against the columns of some snapshots."""
 
     records: Records
-    side: int
+    table: int
     values: dict[str, pl.Series]
     earlier: dict[str, str]
     """For each of today's columns that the snapshots have, what they call it."""
@@ -99,7 +120,7 @@ class _Columns:
         return [name for name in self.compared if name in self.earlier]
 
     def at(self, positions: Ints) -> list[dict[str, str | None]]:
-        rows = self.records.rows[positions.clip(self.records.spans[self.side].start)]
+        rows = self.records.rows[positions.clip(self.records.spans[self.table].start)]
         columns = (column[rows].to_list() for column in self.values.values())
         return [dict(zip(self.values, row, strict=True)) for row in zip(*columns, strict=True)]
 
@@ -114,15 +135,15 @@ class _Columns:
         )
 
 
-def _compare_columns(records: Records, side: int, saved: list[Snapshot]) -> _Columns:
-    table = records.tables[-side]
+def _compare_columns(records: Records, home: int, saved: list[Snapshot]) -> _Columns:
+    table = records.tables[home]
     values = {column.name: column for column in table.values}
     values |= {table.id_column: table.ids} if table.id_column else {}
-    wanted = [name for one in records.attributes for name in (one.left, one.right)[side]]
+    wanted = [name for one in records.attributes for name in one.columns[home]]
     compared = list(dict.fromkeys(_namesake(name, list(values)) or name for name in wanted))
     values |= {name: pl.Series(dtype=pl.String).clear(len(table)) for name in compared if name not in values}
 
-    before = [name for name in saved[0] if name not in (ID_COLUMN, COPY)]
+    before = [name for name in saved[0] if name not in _ENTRIES]
     earlier = {name: found for name in values if (found := _namesake(name, before))}
     gone = []
     for old in (name for name in before if name not in earlier.values()):
@@ -133,7 +154,7 @@ def _compare_columns(records: Records, side: int, saved: list[Snapshot]) -> _Col
                 earlier[new] = old
             else:
                 gone.append(old)
-    return _Columns(records, side, values, earlier, compared, gone)
+    return _Columns(records, home, values, earlier, compared, gone)
 
 
 def _namesake(name: str, names: list[str]) -> str | None:
@@ -151,7 +172,7 @@ def _by_id(columns: _Columns, places: Ints, saved: list[Snapshot]) -> list[Trace
 def _by_values(columns: _Columns, places: Ints, saved: list[Snapshot], ids: list[str]) -> list[Trace]:
     """Of the records with the same compared values, the most alike in the others. Identical rows keep their order."""
     records, found = columns.records, np.full(len(saved), -1)
-    copies = records.tables[-columns.side].copy_numbers[records.rows[places]]
+    copies = records.tables[columns.table].copy_numbers[records.rows[places]]
     for i, (one, now) in enumerate(zip(saved, columns.at(places), strict=True)):
         same = all(one[then] == now[name] for name, then in columns.earlier.items())
         if same and not columns.gone and one.get(COPY) in (None, str(copies[i])):
@@ -178,7 +199,7 @@ def _copy_numbers(saved: list[Snapshot], ids: list[str]) -> list[int]:
 
 def _most_alike(columns: _Columns, keys: list[str], saved: list[Snapshot]) -> dict[int, list[int]]:
     """For each snapshot's place in the list, the records that agree in `keys` and in the most other columns."""
-    records, span = columns.records, columns.records.spans[columns.side]
+    records, span = columns.records, columns.records.spans[columns.table]
     names = {name: str(number) for number, name in enumerate(columns.earlier)}
     there = pl.DataFrame({key: columns.values[name][records.rows[span]] for name, key in names.items()})
     there = there.with_row_index("place", span.start).with_columns(row=records.rows[span])

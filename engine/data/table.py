@@ -25,6 +25,10 @@ class ReadOptions:
     """Columns that go against `day_first` or `decimal_comma`, in a table that mixes conventions."""
     year: int | None = None
     """The year from which the century of two-digit years is judged. By default, the present one."""
+    name: str | None = None
+    """Among three or more tables, what label, match and cluster files call this one."""
+    no_duplicates: bool = False
+    """Whether no two of its records are the same thing."""
 
     def choosing(self, choice: Choice) -> "ReadOptions":
         change: dict[str, Any] = {choice.field: choice.value}

@@ -54,6 +54,7 @@ def find_clusters(layout: Layout, matches: Pairs, strength: Callable[[Pairs], Fl
     possible = (_between(counts, counts, layout) - counts @ np.array(layout.within)) // 2
     # Most groups need no weighing, since all their pairs match.
     doubtful = np.bincount(cluster[matches.a], minlength=len(layout)) < possible
+    doubtful |= _crowded(counts, layout)
     doubtful[cluster[rules.apart.a][cluster[rules.apart.a] == cluster[rules.apart.b]]] = True
     members, links = np.flatnonzero(doubtful[cluster]), matches[doubtful[cluster[matches.a]]]
     if len(links):
@@ -72,6 +73,11 @@ def _counts(layout: Layout, records: Ints, clusters: Ints, size: int) -> Ints:
 def _between(ours: Ints, theirs: Ints, layout: Layout) -> Ints:
     """How many pairs could match between clusters that have these counts."""
     return np.asarray(ours.sum(axis=1) * theirs.sum(axis=1) - (ours * theirs) @ ~np.array(layout.within))
+
+
+def _crowded(counts: Ints, layout: Layout) -> Bools:
+    """Which clusters would hold two records of a table that has no duplicates."""
+    return np.asarray((counts[:, layout.exclusive] > 1).any(axis=1))
 
 
 class _Merging:
@@ -96,6 +102,7 @@ class _Merging:
             possible = _between(ours, theirs, self._layout)
             expected = np.minimum(possible, REACH * np.minimum(ours.sum(axis=1), theirs.sum(axis=1))).clip(1)
             free = Pairs.of(self._cluster[self._apart.a], self._cluster[self._apart.b]).find(links) < 0
+            free &= ~_crowded(ours + theirs, self._layout)
             ready = free & ((totals[0] > self._rules.support * expected) | (totals[2] > 0) | (totals[3] > 0))
             if not ready.any():
                 if not (unasked := free & (totals[3] == 0)).any():
@@ -183,8 +190,7 @@ def _pooled(links: Pairs, totals: Floats) -> tuple[Pairs, Floats]:
 
 def cluster_frame(records: Records, cluster: Ints) -> pl.DataFrame:
     """`table,id,cluster` for every record, in the order of the files. Clusters are numbered from 1 as they appear."""
-    on_right = np.arange(len(records)) >= records.left_count
-    order = np.lexsort((records.rows, on_right))
+    order = np.argsort(records.file_places)
     _, first, inverse = np.unique(cluster[order], return_index=True, return_inverse=True)
-    table = pl.Series(["left", "right"])[on_right[order].astype(np.int8)]
+    table = pl.Series(records.names)[records.layout.table_of(order)]
     return pl.DataFrame({"table": table, "id": records.ids[order], "cluster": first.argsort().argsort()[inverse] + 1})

@@ -1,34 +1,59 @@
 """An outcome as tables for people, with each record as the user wrote it."""
 
+from itertools import chain
+
 import numpy as np
 import polars as pl
 
 from engine.data.arrays import Ints
-from engine.data.headers import unique_names
+from engine.data.headers import find_column, unique_names
 from engine.data.pairs import Pairs
 from engine.data.records import Records
 from engine.entities.matches import Matches
 from engine.entities.outcome import Outcome
+from engine.schema.attribute_values import joined
 
 
-def cells(records: Records, side: int, positions: Ints) -> pl.DataFrame:
-    """These records as the user wrote them, ids first."""
-    table = records.tables[-side]
-    columns = [column[records.rows[positions]] for column in table.cells if column.name != table.id_column]
-    return named_apart([records.ids[positions].alias(table.id_column or "row"), *columns])
+def cells(records: Records, table: int, positions: Ints) -> pl.DataFrame:
+    """These records of one table as the user wrote them, ids first."""
+    own = records.tables[table]
+    columns = [column[records.rows[positions]] for column in own.cells if column.name != own.id_column]
+    return named_apart([records.ids[positions].alias(own.id_column or "row"), *columns])
+
+
+def lined_up(records: Records, positions: Ints) -> pl.DataFrame:
+    """These records of any tables as written, without ids: a column for each attribute, then their other columns."""
+    homes, parts = records.layout.table_of(positions), []
+    for home, table in enumerate(records.tables):
+        own = table.cells[records.rows[positions[homes == home]]]
+        named = {
+            one.name: [find_column(own.columns, name, table.name, "which the rules need") for name in one.columns[home]]
+            for one in records.attributes
+        }
+        used, empty = {table.id_column, *chain(*named.values())}, pl.Series(dtype=pl.String).clear(len(own))
+        compared = [joined([empty, *(own[name] for name in names)]).alias(one) for one, names in named.items()]
+        parts.append(named_apart([*compared, *(column for column in own if column.name not in used)]))
+    return pl.concat(parts, how="diagonal")[np.argsort(np.argsort(homes, kind="stable"))]
 
 
 def pair_table(records: Records, pairs: Pairs, **first: pl.Series) -> pl.DataFrame:
     """`left_id,right_id`, the columns given, then both records' own, with those that are compared side by side."""
-    left, right = (cells(records, side, at) for side, at in enumerate(records.in_file_order(pairs)))
+    ends = records.in_file_order(pairs)
+    if len(records.tables) > 2:
+        frames, compared = [lined_up(records, at) for at in ends], [[[one.name]] * 2 for one in records.attributes]
+    else:
+        frames = [cells(records, side * records.linking, at)[:, 1:] for side, at in enumerate(ends)]
+        compared = [list(map(list, one.columns)) for one in records.attributes]
     order = [
-        (side, name) for one in records.attributes for side, names in enumerate((one.left, one.right)) for name in names
+        (side, name)
+        for one in (*compared, [frame.columns for frame in frames])
+        for side in (0, 1)
+        for name in one[side]
     ]
-    order += [(side, name) for side, frame in enumerate((left, right)) for name in frame.columns[1:]]
     own = [
-        (left, right)[side][name].alias(f"{('left', 'right')[side]}_{name}")
+        frames[side][name].alias(f"{('left', 'right')[side]}_{name}")
         for side, name in dict.fromkeys(order)
-        if name in (left, right)[side].columns
+        if name in frames[side].columns
     ]
     return named_apart([*records.id_frame(pairs), *(column.alias(name) for name, column in first.items()), *own])
 
@@ -63,7 +88,7 @@ def cluster_table(result: Outcome) -> pl.DataFrame:
     return named_apart([*result.cluster_frame, *own])
 
 
-def unmatched(result: Outcome, side: int) -> Ints:
+def unmatched(result: Outcome, table: int) -> Ints:
     records = result.records
-    found = np.flatnonzero(result.alone[records.spans[side]]) + records.spans[side].start
+    found = np.flatnonzero(result.alone[records.spans[table]]) + records.spans[table].start
     return np.take(found, np.argsort(records.rows[found]))

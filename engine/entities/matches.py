@@ -1,19 +1,20 @@
 """The matches that are delivered: the rules' own, overruled by labels, within the limit on partners."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from engine.data.arrays import Bools, Floats
+from engine.data.arrays import Bools, Floats, Ints
 from engine.data.batches import slices
 from engine.data.labels import NO_LABELS, Labels
+from engine.data.layout import Layout
 from engine.data.pairs import Pairs
 from engine.data.records import Records
 from engine.entities.copies import with_copies
 from engine.measures.scorer import Scorer
-from engine.rules.document import Linkage, RuleSet
+from engine.rules.document import RuleSet
 from engine.rules.evaluator import Decisions
 
 BY_LABEL = "label"
@@ -28,7 +29,7 @@ class Matches:
     def pages(self, records: Records) -> Iterator[pl.DataFrame]:
         """`left_id,right_id,rule`, in the order of the files, a bounded number at a time."""
         left, right = records.in_file_order(self.pairs)
-        order = np.argsort(records.rows[left].astype(np.int64) << 32 | records.rows[right])
+        order = np.argsort(records.file_places[left].astype(np.int64) << 32 | records.file_places[right])
         for page in slices(len(order), 100_000):
             yield records.id_frame(self.pairs[order[page]]).with_columns(rule=self.rule[order[page]])
 
@@ -38,34 +39,35 @@ class Matches:
 
 def final_matches(decisions: Decisions, scorer: Scorer, labels: Labels = NO_LABELS) -> Matches:
     """The rules' matches, overruled by people's labels, and limited to as many partners as the rule set allows."""
+    layout = scorer.records.layout
     ruled = with_copies(decisions[np.flatnonzero(decisions.where("match"))], scorer.records)
     places = ruled.pairs.find(labels.pairs)
     ruled = ruled[np.delete(np.arange(len(ruled.pairs)), places[(places >= 0) & ~labels.match])]
-    added = labels.pairs[(places < 0) & labels.match]
+    added = labels.pairs[(places < 0) & labels.match & layout.allows(labels.pairs)]
     pairs = ruled.pairs + added
     rule = pl.concat([ruled.rule_ids, pl.Series("rule", [BY_LABEL] * len(added), pl.String)])
-    keep = ~contested(pairs, decisions.rule_set.linkage)
+    seats = seats_of(pairs, layout, decisions.rule_set.limited)
+    keep = ~contested(seats)
     if not keep.all():
         rivals = pairs[~keep]
         confirmed = labels.pairs[labels.match].find(rivals) >= 0
-        keep[~keep] = best_partners(
-            rivals, strength(decisions.rule_set, scorer, rivals), confirmed, decisions.rule_set.linkage
-        )
+        keep[~keep] = best_partners(rivals, strength(decisions.rule_set, scorer, rivals), confirmed, seats[:, ~keep])
     return Matches(pairs[keep], rule.filter(keep))
 
 
-def limits(linkage: Linkage) -> tuple[bool, bool]:
-    """Whether a left record, and whether a right one, may have only one partner."""
-    return linkage in ("many_to_one", "one_to_one"), linkage in ("one_to_many", "one_to_one")
+def seats_of(pairs: Pairs, layout: Layout, limited: Sequence[bool]) -> Ints:
+    """A record has one seat for a partner from each `limited` table. For each end of each pair: that seat, or -1."""
+    seats = np.full((2, len(pairs)), -1, np.int32)
+    if any(limited):
+        for row, own, other in zip(seats, (pairs.a, pairs.b), (pairs.b, pairs.a), strict=True):
+            row[:] = np.where(np.array(limited)[layout.table_of(other)], layout.facing(own, other), -1)
+    return seats
 
 
-def contested(pairs: Pairs, linkage: Linkage) -> Bools:
-    """The pairs with a record that has more partners than it may. Only those need ranking."""
-    crowded = np.zeros(len(pairs), bool)
-    for limited, own in zip(limits(linkage), (pairs.a, pairs.b), strict=True):
-        if limited:
-            crowded |= np.bincount(own)[own] > 1
-    return crowded
+def contested(seats: Ints) -> Bools:
+    """The pairs that want a seat which another wants too. Only those need ranking."""
+    wanted = np.append(np.bincount(seats[seats >= 0]), 0)
+    return np.asarray((wanted[seats] > 1).any(axis=0))
 
 
 def strength(rule_set: RuleSet, scorer: Scorer, pairs: Pairs) -> Floats:
@@ -73,14 +75,14 @@ def strength(rule_set: RuleSet, scorer: Scorer, pairs: Pairs) -> Floats:
     return np.nan_to_num(scorer.on_pairs([rule_set.scored_by], pairs)[rule_set.scored_by.name])
 
 
-def best_partners(pairs: Pairs, strengths: Floats, confirmed: Bools, linkage: Linkage) -> Bools:
+def best_partners(pairs: Pairs, strengths: Floats, confirmed: Bools, seats: Ints) -> Bools:
     """Labelled matches all stay. Then the strongest come first, and ties go by the records' text."""
-    limit_left, limit_right = limits(linkage)
     order = np.lexsort((pairs.b, pairs.a, -strengths, ~confirmed))
     taken: set[int] = set()
     keep = confirmed.copy()
-    for place, a, b in zip(order.tolist(), pairs.a[order].tolist(), pairs.b[order].tolist(), strict=True):
-        if keep[place] or not ((limit_left and a in taken) or (limit_right and b in taken)):
+    for place, one, other in zip(order.tolist(), *seats[:, order].tolist(), strict=True):
+        if keep[place] or not (one in taken or other in taken):
             keep[place] = True
-            taken.update((a, b))
+            taken.update((one, other))
+            taken.discard(-1)
     return keep

@@ -16,7 +16,7 @@ from engine.data.pairs import NO_PAIRS, Pairs
 from engine.data.records import Records
 from engine.entities.clusters import Constraints, cluster_frame, find_clusters
 from engine.entities.copies import stand_ins, with_copies
-from engine.entities.matches import Matches, final_matches, limits, strength
+from engine.entities.matches import Matches, final_matches, seats_of, strength
 from engine.measures.scorer import Scorer
 from engine.rules.document import Rule
 from engine.rules.evaluator import Decisions, decide, first_rule
@@ -80,8 +80,8 @@ class Outcome:
             return Fate(verdict, "rule", rule)
         if pair in self.labels.pairs:
             return Fate(verdict, "label", rule)
-        left, right = limits(rule_set.linkage)
-        winners = matches[(matches.a == pair.a[0]) & left | (matches.b == pair.b[0]) & right]
+        wanted, taken = (seats_of(some, self.records.layout, rule_set.limited) for some in (pair, matches))
+        winners = matches[np.flatnonzero(np.isin(taken, wanted[wanted >= 0]).any(axis=0))]
         if rule.verdict == "match" and len(winners):
             return Fate(verdict, "partners", rule, winners)
         if rule.verdict == "match" and self.decisions.pairs.places(self.records.of_originals(pair))[0] >= 0:
@@ -96,7 +96,8 @@ class Outcome:
     def clusters(self) -> Ints:
         """Each record's cluster, named by its first member."""
         rule_set, records, matches = self.decisions.rule_set, self.records, self.matches.pairs
-        stand_in = stand_ins(records, self.labels.pairs if rule_set.linkage == "many_to_many" else matches)
+        seated = np.flatnonzero(seats_of(matches, records.layout, rule_set.limited).max(axis=0) >= 0)
+        stand_in = stand_ins(records, self.labels.pairs + matches[seated])
         matched = np.zeros(len(records), bool)
         matched[matches.a] = matched[matches.b] = True
         links = Pairs.of(stand_in[matches.a], stand_in[matches.b]).unique()

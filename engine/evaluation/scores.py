@@ -68,15 +68,20 @@ def score_pairs(found: pl.DataFrame, truth: pl.DataFrame, one_table: bool | None
 
 
 def score_clusters(clusters: pl.DataFrame, truth: pl.DataFrame) -> Score:
-    """Scores the pairs inside the clusters."""
-    left, right = (clusters.filter(pl.col("table") == side).select("id", "cluster") for side in ("left", "right"))
-    sizes = left.group_by("cluster").agg(size=pl.len().cast(pl.Int64))
-    if right.is_empty():
-        right, truth = left, _unordered(truth)
-        found = (sizes["size"] * (sizes["size"] - 1) // 2).sum()
-    else:
+    """Scores the pairs inside the clusters. With two tables, those are the pairs of a left and a right record."""
+    tables = clusters["table"].n_unique()
+    clusters = clusters.select(
+        "table", "cluster", id=pl.concat_str("table", "id", separator=":") if tables > 2 else "id"
+    )
+    if tables == 2:
+        left, right = (clusters.filter(pl.col("table") == side) for side in ("left", "right"))
+        sizes = left.group_by("cluster").agg(size=pl.len().cast(pl.Int64))
         found, truth = right.join(sizes, on="cluster")["size"].sum(), truth.select(_IDS).unique()
-    inside = truth.join(left, left_on="left_id", right_on="id")
+    else:
+        left, right, truth = clusters, clusters, _unordered(truth)
+        size = clusters["cluster"].unique_counts().cast(pl.Int64)
+        found = (size * (size - 1) // 2).sum()
+    inside = truth.join(left.select("id", "cluster"), left_on="left_id", right_on="id")
     inside = inside.join(right, left_on=["right_id", "cluster"], right_on=["id", "cluster"])
     return Score(len(inside), int(found), len(truth))
 

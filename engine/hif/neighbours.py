@@ -16,12 +16,13 @@ MOST_SEARCHED = 10_000
 def nearest(
     records: Records, candidates: Pairs, position: int, attribute: str | None, count: int = 8
 ) -> tuple[Ints, Floats]:
-    """Positions and cosines, the closest first. With two tables they are records of the other one."""
-    span = records.spans[position < records.left_count]
+    """Positions and cosines, the closest first. They are records that it could match."""
+    span = records.sides[position < len(records.tables[0])]
     spread = np.arange(span.start, span.stop, (span.stop - span.start) // (MOST_SEARCHED + 1) + 1)
     own = np.concatenate([candidates.b[candidates.a == position], candidates.a[candidates.b == position]])
-    others = np.setdiff1d(np.union1d(spread, own), [position])
-    pairs = Pairs.of(np.full(len(others), position), others)
+    others = np.union1d(spread, own)
+    others = others[records.layout.allows(Pairs.of(position, others))]
+    pairs = Pairs.of(position, others)
     cosines = compare(records, [Measure(METRICS["hif_cosine"], attribute)], pairs)[0]
     best = np.argsort(-cosines, kind="stable")[: min(count, np.isfinite(cosines).sum())]
     return others[best], cosines[best]

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from engine.data.arrays import Bools
 from engine.data.batches import in_parallel
 from engine.data.labels import Labels
 from engine.data.log import Log
@@ -59,7 +60,10 @@ def of_known_records(frame: pl.DataFrame, records: Records, source: str, log: Lo
     unknown = [records.positions(side, column) < 0 for side, column in enumerate(ids)]
     gone = unknown[0] | unknown[1]
     # Where rows are numbered, one that is gone has given the later ones other numbers.
-    renumbered = any(own.any() and not records.tables[-side].id_column for side, own in enumerate(unknown))
+    numbered = np.array([not table.id_column for table in records.tables])
+    renumbered = any(
+        numbered[_homes(column.filter(unknown[side]), side, records)].any() for side, column in enumerate(ids)
+    )
     if renumbered or 2 * gone.sum() > len(frame):
         locate_pairs(frame, records, source)
     if gone.any():
@@ -73,9 +77,16 @@ def of_known_records(frame: pl.DataFrame, records: Records, source: str, log: Lo
 
 def id_columns(frame: pl.DataFrame, records: Records) -> list[pl.Series]:
     return [
-        _restored(frame[name], records.tables[-side].ids).alias(name)
-        for side, name in enumerate(("left_id", "right_id"))
+        _restored(frame[name], records.references[span]).alias(name)
+        for name, span in zip(("left_id", "right_id"), records.sides, strict=True)
     ]
+
+
+def _homes(references: pl.Series, side: int, records: Records) -> Bools:
+    """For each table, whether any of these values of left_id (0) or right_id (1) means a record of it."""
+    if len(records.tables) > 2:
+        return np.array([references.str.starts_with(f"{name}:").any() for name in records.names])
+    return np.array([len(references) > 0 and span == records.sides[side] for span in records.spans])
 
 
 def _restored(written: pl.Series, ids: pl.Series) -> pl.Series:
@@ -108,7 +119,13 @@ def parse_labels(cells: pl.DataFrame, records: Records, source: str, log: Log) -
     first = pairs.find(pairs)
     for left, right, _ in frame.filter(match != match[first]).head(1).iter_rows():
         raise KatmatchError(f"{source} labels the pair {left}, {right} both as a match and as no match. Keep one.")
-    keep = (first == np.arange(len(pairs))) & (pairs.a != pairs.b)
+    allowed = records.layout.allows(pairs)
+    for left, right, _ in frame.filter(match & ~allowed & (pairs.a != pairs.b)).head(1).iter_rows():
+        raise KatmatchError(
+            f"{source} labels {left} and {right} as a match, but their table is marked as having no duplicates. "
+            "Change the label, or the mark."
+        )
+    keep = (first == np.arange(len(pairs))) & allowed
     return Labels(pairs[keep], match[keep])
 
 

@@ -41,8 +41,8 @@ class Card(BaseModel):
 
     def require_tables(self, count: int) -> None:
         if count != len(self.reading):
-            need = "two tables. Give the right table too" if count == 1 else "one table. Leave out the right table"
-            raise KatmatchError(f"This model was trained on {need}.")
+            own = {1: "one table", 2: "two tables"}.get(len(self.reading), f"{len(self.reading)} tables")
+            raise KatmatchError(f"This model was trained on {own}, not {count}. Give as many, in the same order.")
 
 
 def read_card(folder: Path) -> Card:

@@ -83,7 +83,7 @@ def train_kaer(
         settings=matcher.settings,
         knowledge=augmenter.knowledge,
         attributes=records.attributes,
-        reading=tuple(table.lasting_options for table in records.tables),
+        reading=records.reading,
         labels=len(syllabus.labels),
         guessed=len(syllabus.guessed),
         copies=2 * len(syllabus.lookalikes),

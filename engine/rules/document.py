@@ -40,6 +40,7 @@ SIGNED = {
 WORTHWHILE = 0.01
 """The F1 that points, or HIF, must be expected to add before a learned rule uses them."""
 
+Task = Literal["deduplicate", "link", "combine"]
 Method = Literal["guided", "id3", "xgboost"]
 Linkage = Literal["many_to_many", "many_to_one", "one_to_many", "one_to_one"]
 Comparison = Literal[">=", "<", "<=", ">"]
@@ -189,7 +190,7 @@ class RuleSet(Part):
         SEMANTICS, ge=1, description="Which of Katmatch's ways of comparing the rules were made for."
     )
     status: Literal["draft", "approved"] = "draft"
-    task: Literal["link", "deduplicate"]
+    task: Task = Field(description="For one table, for two, or for three or more.")
     rules: tuple[Rule, ...] = Field(min_length=1, description="The first whose conditions all hold decides.")
     branches: Branch | Verdict = Field(alias="tree", description="The tree's rules as a tree. The two must agree.")
     score: str = Field("rare_letters", description="The measure that ranks matches, for partner limits and clusters.")
@@ -216,7 +217,7 @@ class RuleSet(Part):
 
     @model_validator(mode="after")
     def _measures_exist(self) -> Self:
-        if self.task == "deduplicate" and self.linkage != "many_to_many":
+        if self.task != "link" and self.linkage != "many_to_many":
             raise ValueError("partners can be limited only when two tables are linked")
         names = [attribute.name for attribute in self.attributes]
         if len(set(names)) < len(names):
@@ -232,6 +233,27 @@ class RuleSet(Part):
             if measure.attribute is None and not measure.metric.on_records:
                 raise ValueError(f"the measure {measure.name} needs an attribute")
         return self
+
+    @model_validator(mode="after")
+    def _tables_agree(self) -> Self:
+        if task_for(self.table_count) != self.task or (
+            self.task == "combine" and not all(one.name for one in self.reading)
+        ):
+            raise ValueError("rules that combine tables must name three or more under “reading”")
+        if any(len(attribute.columns) != max(self.table_count, 2) for attribute in self.attributes):
+            raise ValueError(f"each attribute must list its columns in {self.table_count} table(s)")
+        return self
+
+    @property
+    def table_count(self) -> int:
+        return {"deduplicate": 1, "link": 2, "combine": len(self.reading)}[self.task]
+
+    @property
+    def limited(self) -> tuple[bool, ...]:
+        """For each table, whether a record may have only one partner in it."""
+        if self.task == "combine":
+            return tuple(options.no_duplicates for options in self.reading)
+        return (self.linkage.startswith("one"), self.linkage.endswith("one"))[: self.table_count]
 
     @property
     def expert_rules(self) -> tuple[Rule, ...]:
@@ -306,6 +328,10 @@ class RuleSet(Part):
 
     def with_tree(self, tree: Tree) -> "RuleSet":
         return self.edited(**of_tree(tree, self.expert_rules))
+
+
+def task_for(tables: int) -> Task:
+    return "deduplicate" if tables < 2 else "link" if tables == 2 else "combine"
 
 
 class TreeFields(TypedDict):

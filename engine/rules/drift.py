@@ -22,10 +22,11 @@ def shifts(rule_set: RuleSet, records: Records, matches: Pairs) -> list[str]:
     """A sentence for each sign that an export is damaged. `matches` are the rules' own."""
     then, said = rule_set.profile, []
     for place, (table, own) in enumerate(zip(records.tables, samples(records), strict=True)):
+        own = {one.name: own[one.name] for one in records.attributes if one.columns[place]}
         known = then.tables[place].columns if then and place < len(then.tables) else {}
         signs = [_emptied(name, sample, known.get(name)) for name, sample in own.items()]
         for attribute in records.attributes:
-            if (sample := own[attribute.name]).texts.len() and (was := known.get(attribute.name)):
+            if (sample := own.get(attribute.name)) and sample.texts.len() and (was := known.get(attribute.name)):
                 signs += [_garbled(attribute.name, sample, was), _stock(attribute, records, sample, was)]
         signs += _swapped({name: sample for name, sample in own.items() if name in known}, known)
         said += [f"{table.name} has shifted: {sign}." for sign in signs if sign]

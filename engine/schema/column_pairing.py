@@ -1,70 +1,48 @@
-"""Pairs up the columns of two tables, by their names and by their contents, and gives each pair a type."""
+"""Lines up the columns of any number of tables, and gives each attribute a name, a type and a kind."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
-from functools import cached_property, reduce
-from operator import add
+from itertools import chain, combinations
 
-import numpy as np
 import polars as pl
 
-from engine.data.arrays import Floats
-from engine.data.attribute import Attribute, AttributeType, Kind
-from engine.data.headers import find_column, header_key, header_words, is_meaningless, meaning, unique_names
+from engine.data.attribute import Attribute, AttributeType, Columns, column_fields
+from engine.data.headers import find_column, header_key, is_meaningless, unique_names
 from engine.data.table import Table
 from engine.errors import KatmatchError, quoted
 from engine.io.values.dates import ISO_DATE, as_dates
 from engine.io.values.text import sample, share
 from engine.schema.attribute_values import attribute_values
-from engine.schema.column_similarity import Sketch, agreement, position_in, resemblance, sketch, vocabulary_overlap
+from engine.schema.counterparts import Pair, pairs_between
 from engine.schema.kinds import coordinate, guess_kind
 from engine.schema.types import value_type
 
-Columns = tuple[str, ...]
-Pair = tuple[Columns, Columns]
-
-_ENOUGH, _SAME_KIND = 0.35, 0.3
-_TELLING = ("given_name", "surname", "full_name", "organisation", "address", "phone", "email", "postcode", "place")
-"""Two columns of one of these kinds very likely belong together, however differently they are written."""
-_PARTS = {"name": ("first name", "middle name", "last name"), "address": ("house number", "street")}
+Group = dict[int, Columns]
+"""The columns that hold one thing, by their table's place."""
 
 
 def pair_columns(tables: Sequence[Table]) -> tuple[Attribute, ...]:
     """The attributes to compare records on. With one table, each column whose values differ is one."""
-    left, right = tables[0], tables[-1]
     if len(tables) == 1:
-        varied = [c.name for c in left.values if c.head(100).n_unique() > 1 or c.n_unique() > 1]
-        return make_attributes(tables, _with_places([((c,), (c,)) for c in varied or left.values.columns]))
-
-    pairs = _same_names(left.values.columns, right.values.columns)
-    if len(pairs) < max(left.values.width, right.values.width):
-        ours, theirs = _Side(left, right), _Side(right, left)
-        pairs = _flipped(_split_names(theirs, ours, _flipped(_split_names(ours, theirs, pairs))))
-        pairs += _alike(ours, theirs, pairs)
-        pairs = _flipped(_add_parts(theirs, ours, _flipped(_add_parts(ours, theirs, pairs))))
-    if not pairs:
-        raise KatmatchError(
-            f"No column of {left.name} ({quoted(left.values.columns)}) resembles one of {right.name} "
-            f"({quoted(right.values.columns)}). Check that these are the right files, and give the columns that "
-            "belong together the same name."
-        )
-    return make_attributes(
-        tables, _with_places(sorted(pairs, key=lambda pair: left.values.get_column_index(pair[0][0])))
-    )
+        values = tables[0].values
+        varied = [c.name for c in values if c.head(100).n_unique() > 1 or c.n_unique() > 1]
+        groups: list[Group] = [{0: (name,)} for name in varied or values.columns]
+    else:
+        groups = _groups(tables)
+    rows = (tuple(group.get(place, ()) for place in range(len(tables))) for group in _with_places(groups))
+    return make_attributes(tables, rows)
 
 
-def make_attributes(tables: Sequence[Table], pairs: Iterable[Pair]) -> tuple[Attribute, ...]:
-    """The attributes that these pairs of columns form, each with a name of its own."""
-    attributes = [make_attribute(tables, *pair) for pair in pairs]
+def make_attributes(tables: Sequence[Table], rows: Iterable[Sequence[Columns]]) -> tuple[Attribute, ...]:
+    """The attributes that these columns form, each with a name of its own."""
+    attributes = [make_attribute(tables, *row) for row in rows]
     names = unique_names(attribute.name for attribute in attributes)
     return tuple(a.model_copy(update={"name": name}) for a, name in zip(attributes, names, strict=True))
 
 
-def make_attribute(tables: Sequence[Table], left_columns: Columns, right_columns: Columns) -> Attribute:
-    """The attribute that these columns form, named and typed."""
-    sides = ((tables[0], left_columns), (tables[-1], right_columns))
-    for table, columns in sides:
+def make_attribute(tables: Sequence[Table], *row: Columns) -> Attribute:
+    """The attribute that each table's columns form, named and typed. Of three or more tables, some may have none."""
+    holders = [(table, columns) for table, columns in zip(tables, row, strict=False) if columns or len(tables) < 3]
+    for table, columns in holders:
         if not columns:
             raise KatmatchError(f"Choose at least one column of {table.name} for each pair of columns.")
         if table.id_column in [find_column(table.cells.columns, c, table.name, "which was chosen") for c in columns]:
@@ -72,153 +50,75 @@ def make_attribute(tables: Sequence[Table], left_columns: Columns, right_columns
                 f"“{table.id_column}” holds the ids of {table.name}, and ids are never compared. "
                 "To compare it, choose another id column or number the rows."
             )
-    named = min(left_columns, right_columns, key=lambda columns: (is_meaningless(columns[0]), len(columns)))
-    name = " + ".join(named)
-    ours, theirs = (sample(attribute_values(table, columns), 499) for table, columns in sides)
-    type = _type(ours, theirs, name)
-    kind = guess_kind(pl.concat([ours, theirs]), (*left_columns, *right_columns), type)
-    return Attribute(name=name, left=left_columns, right=right_columns, type=type, kind=kind)
+    name = " + ".join(min((own for own in row if own), key=lambda columns: (is_meaningless(columns[0]), len(columns))))
+    samples = [sample(attribute_values(table, columns), 499) for table, columns in holders]
+    samples *= 2 if len(samples) == 1 else 1  # A lone table is compared with itself.
+    type = _type(samples, name)
+    kind = guess_kind(pl.concat(samples), tuple(chain(*row)), type)
+    return Attribute(name=name, **column_fields(row), type=type, kind=kind)
 
 
-def _type(left: pl.Series, right: pl.Series, name: str) -> AttributeType:
-    if max(share(left, ISO_DATE), share(right, ISO_DATE)) >= 0.5:
-        dated = all(side.is_empty() or share(as_dates(side, name), ISO_DATE) >= 0.5 for side in (left, right))
+def _type(samples: list[pl.Series], name: str) -> AttributeType:
+    if max(share(some, ISO_DATE) for some in samples) >= 0.5:
+        dated = all(some.is_empty() or share(as_dates(some, name), ISO_DATE) >= 0.5 for some in samples)
         return "date" if dated else "word"
-    both = pl.concat([left, right])
-    return value_type(both, name)
+    return value_type(pl.concat(samples), name)
 
 
-@dataclass(frozen=True)
-class _Side:
-    table: Table
-    other: Table
-
-    @cached_property
-    def columns(self) -> dict[str, pl.Series]:
-        """Numbers that fall, as day counts, just where the other table's dates do are taken for dates."""
-        spans = [span for column in self.other.values if (span := _date_span(sample(column.alias(""))))]
-        columns = {column.name: column.alias("") for column in self.table.values}
-        for header, column in columns.items():
-            some = sample(column)
-            if spans and share(some, r"^[0-9.]+$") > 0.8 and (span := _date_span(as_dates(some, header))):
-                slack = (span[1] - span[0]) / 5 + 1
-                if any(abs(span[0] - first) <= slack and abs(span[1] - last) <= slack for first, last in spans):
-                    columns[header] = as_dates(column, header)
-        return columns
-
-    @cached_property
-    def _sketches(self) -> dict[str, Sketch]:
-        return {}
-
-    def sketch(self, columns: Columns) -> Sketch:
-        for header in columns:
-            if header not in self._sketches:
-                self._sketches[header] = sketch(self.columns[header])
-        return reduce(add, (self._sketches[header] for header in columns))
-
-    def kind(self, header: str) -> Kind:
-        return guess_kind(self.columns[header], (header,), value_type(self.columns[header], header))
-
-    def unpaired(self, pairs: list[Pair]) -> list[str]:
-        """Given pairs that have this side first."""
-        paired = {header for ours, _ in pairs for header in ours}
-        return [header for header in self.table.values.columns if header not in paired]
+def _groups(tables: Sequence[Table]) -> list[Group]:
+    """Tables are paired two at a time, those with the most headers in common first, until nothing is left to join."""
+    groups: list[Group] = [{place: (name,)} for place, table in enumerate(tables) for name in table.values.columns]
+    keys = [set(map(header_key, table.values.columns)) for table in tables]
+    for one, other in sorted(combinations(range(len(tables)), 2), key=lambda two: -len(keys[two[0]] & keys[two[1]])):
+        ours, theirs = ([group for group in groups if place in group] for place in (one, other))
+        if any(a.keys().isdisjoint(b) for a in ours for b in theirs):
+            groups = _joined(groups, one, other, pairs_between(tables[one], tables[other]))
+    groups = [group for group in groups if len(group) > 1]
+    _require_all(tables, groups)
+    return sorted(
+        groups, key=lambda group: (first := min(group), tables[first].values.get_column_index(group[first][0]))
+    )
 
 
-def _date_span(values: pl.Series) -> tuple[int, int] | None:
-    """The years between which most values lie."""
-    if share(values, ISO_DATE) < 0.5:
-        return None
-    years = values.filter(values.str.contains(ISO_DATE)).str.head(4).cast(pl.Int32).sort()
-    return years[len(years) // 10], years[len(years) * 9 // 10]
+def _joined(groups: list[Group], one: int, other: int, pairs: list[Pair]) -> list[Group]:
+    """Joins the groups of each pair's columns, unless a table is in both. A whole name draws its parts together."""
+
+    def holding(place: int, columns: Columns, among: list[Group]) -> list[Group]:
+        found = [group for group in among if set(columns) & set(group.get(place, ()))]
+        return sorted(found, key=lambda group: min(columns.index(name) for name in group[place] if name in columns))
+
+    joined = groups
+    for ours, theirs in pairs:
+        if set(chain(*holding(one, ours, groups))).isdisjoint(chain(*holding(other, theirs, groups))):
+            parts = holding(one, ours, joined) + holding(other, theirs, joined)
+            joined = [*(group for group in joined if group not in parts), _union(parts)]
+    return joined
 
 
-def _with_places(pairs: list[Pair]) -> list[Pair]:
+def _union(groups: Sequence[Group]) -> Group:
+    places = sorted(set(chain(*groups)))
+    return {place: tuple(dict.fromkeys(chain(*(group.get(place, ()) for group in groups)))) for place in places}
+
+
+def _require_all(tables: Sequence[Table], groups: list[Group]) -> None:
+    for place, table in enumerate(tables):
+        if not any(place in group for group in groups):
+            other = tables[place == 0]
+            raise KatmatchError(
+                f"No column of {table.name} ({quoted(table.values.columns)}) resembles one of {other.name} "
+                f"({quoted(other.values.columns)}){' or of another table' * (len(tables) > 2)}. Check that these are "
+                "the right files, and give the columns that belong together the same name."
+            )
+
+
+def _with_places(groups: list[Group]) -> list[Group]:
     """A latitude and a longitude are one attribute."""
-    latitudes, longitudes = ([pair for pair in pairs if coordinate(pair[0][0]) == axis] for axis in (0, 1))
+    latitudes, longitudes = (
+        [at for at, group in enumerate(groups) if coordinate(group[min(group)][0]) == axis] for axis in (0, 1)
+    )
     joined = dict(zip(latitudes, longitudes, strict=False))
     return [
-        (pair[0] + joined[pair][0], pair[1] + joined[pair][1]) if pair in joined else pair
-        for pair in pairs
-        if pair not in joined.values()
+        _union([group, groups[joined[at]]]) if at in joined else group
+        for at, group in enumerate(groups)
+        if at not in joined.values()
     ]
-
-
-def _flipped(pairs: list[Pair]) -> list[Pair]:
-    return [(theirs, ours) for ours, theirs in pairs]
-
-
-def _same_names(left: list[str], right: list[str]) -> list[Pair]:
-    partners = {header: header for header in left if header in right and not is_meaningless(header)}
-    free = {header_key(header): header for header in reversed(right) if header not in partners}
-    for header in left:
-        if header not in partners and header_key(header) in free and not is_meaningless(header):
-            partners[header] = free.pop(header_key(header))
-    return [((ours,), (theirs,)) for ours, theirs in partners.items()]
-
-
-def _split_names(ours: _Side, theirs: _Side, pairs: list[Pair]) -> list[Pair]:
-    """Pairs a whole name or address of ours with its parts among theirs, where the headers say so."""
-    for whole in ours.unpaired(pairs):
-        free = {meaning(header): header for header in theirs.unpaired(_flipped(pairs))}
-        parts = tuple(free[part] for part in _PARTS.get(meaning(whole) or "", ()) if part in free)
-        rivals = {meaning(header) for header in ours.table.values.columns} & set(_PARTS.get(meaning(whole) or "", ()))
-        if len(parts) > 1 and not rivals and meaning(whole) not in free and header_key(whole) != "title":
-            pairs = [*pairs, ((whole,), _in_order(parts, theirs, ours.columns[whole]))]
-    return pairs
-
-
-def _alike(ours: _Side, theirs: _Side, pairs: list[Pair]) -> list[Pair]:
-    left, right = ours.unpaired(pairs), theirs.unpaired(_flipped(pairs))
-    if not left or not right:
-        return []
-    scores = resemblance([ours.sketch((h,)) for h in left], [theirs.sketch((h,)) for h in right])
-    scores = scores + np.array([[_name_likeness(a, b) for b in right] for a in left])
-    kinds = [ours.kind(header) for header in left], [theirs.kind(header) for header in right]
-    scores = scores + np.array([[_SAME_KIND * (a == b and a in _TELLING) for b in kinds[1]] for a in kinds[0]])
-    likely = [(a[0], b[0]) for a, b in pairs] + [(left[i], right[j]) for i, j in _best_first(scores)]
-    likely.sort(key=lambda pair: -sample(ours.columns[pair[0]]).n_unique())
-    keys = [(ours.columns[a], theirs.columns[b]) for a, b in likely[:3]]
-    scores = scores + agreement([ours.columns[h] for h in left], [theirs.columns[h] for h in right], keys)
-    return [((left[i],), (right[j],)) for i, j in _best_first(scores)]
-
-
-def _name_likeness(a: str, b: str) -> float:
-    if is_meaningless(a) or is_meaningless(b):
-        return 0.1 * (a == b)
-    if meaning(a) and meaning(b):
-        related = {meaning(a), meaning(b)} & {"name", "address", "description"}
-        return 0.35 if meaning(a) == meaning(b) else 0 if related else -0.2
-    ours, theirs = ({meaning(word) or word for word in (header_words(h) or (h,))} for h in (a, b))
-    spelling = SequenceMatcher(None, header_key(a), header_key(b)).ratio()
-    return 0.3 * max(len(ours & theirs) / len(ours | theirs), 2 * spelling - 1)
-
-
-def _best_first(scores: Floats) -> list[tuple[int, int]]:
-    chosen: dict[int, int] = {}
-    rows, columns = np.nonzero(scores >= _ENOUGH)
-    for n in np.argsort(-scores[rows, columns], kind="stable"):
-        if rows[n] not in chosen and columns[n] not in chosen.values():
-            chosen[int(rows[n])] = int(columns[n])
-    return list(chosen.items())
-
-
-def _add_parts(ours: _Side, theirs: _Side, pairs: list[Pair]) -> list[Pair]:
-    """Joins a spare column of ours to a pair where that brings our words clearly closer to theirs."""
-    pairs = list(pairs)
-    for spare in ours.unpaired(pairs)[:50]:
-        gains = {}
-        for n, (parts, whole) in enumerate(pairs[:50]):
-            if len(whole) == 1 and (target := theirs.sketch(whole)).kind == "text":
-                before, after = (vocabulary_overlap(ours.sketch(p), target) for p in (parts, (*parts, spare)))
-                gains[n] = after - before
-        if gains and gains[best := max(gains, key=gains.__getitem__)] > 0.03:
-            parts, whole = pairs[best]
-            pairs[best] = (_in_order((*parts, spare), ours, theirs.columns[whole[0]]), whole)
-    return pairs
-
-
-def _in_order(parts: Columns, side: _Side, whole: pl.Series) -> Columns:
-    """As the other table writes them: “Smith, John” puts the surname first."""
-    places = {header: position_in(whole, side.columns[header]) for header in parts}
-    return parts if None in places.values() else tuple(sorted(parts, key=lambda header: places[header] or 0))

@@ -13,8 +13,7 @@ from ui.commands.reading import Reading, with_reading
 @with_reading
 def apply(
     rules: o.RulesFile,
-    left: o.Left,
-    right: o.Right = None,
+    tables: o.Tables,
     *,
     out: Annotated[Path, typer.Option(help="Where to write the matches: .csv, .xlsx or .parquet.")],
     draft: Annotated[bool, typer.Option("--draft", help="Run rules that are not approved.")] = False,
@@ -39,7 +38,9 @@ def apply(
         )
     if scheduler is not None and (pairs or labels):
         raise KatmatchError("--pairs and --labels work on one machine only. Leave them out, or leave out --scheduler.")
-    o.check_outputs([out, clusters, review], [rules, left, right, pairs, labels])
+    if scheduler is not None and len(tables) > 2:
+        raise KatmatchError("--scheduler takes one table or two. Leave it out, to combine more on one machine.")
+    o.check_outputs([out, clusters, review], [rules, *tables, pairs, labels])
     o.check_table_names([out, clusters, review])
     from engine import pipeline
     from engine.data.labels import NO_LABELS
@@ -52,14 +53,14 @@ def apply(
     rule_set = read_rule_set(rules)
     if not draft:
         require_approval(rule_set, rules.name)
-    pipeline.require_task(rule_set, 2 if right else 1)
+    pipeline.require_task(rule_set, len(tables))
     log = Log(o.say, o.say, strict)
     if scheduler is not None:
         from engine.distributed.run import apply_on_cluster
 
-        tables = reading.sources([left, right], rule_set.reading)
+        listed = reading.sources(tables, rule_set.reading)
         with (
-            apply_on_cluster(rule_set, tables, scheduler, out.parent, part_rows, bool(clusters), log) as results,
+            apply_on_cluster(rule_set, listed, scheduler, out.parent, part_rows, bool(clusters), log) as results,
             outputs() as write,
         ):
             count = write.table(out, results.matches())
@@ -69,7 +70,7 @@ def apply(
                 write.table(clusters, results.clusters())
         o.say(f"Wrote {count:,} matches to {out}.")
         return
-    prepared = pipeline.prepare_for(rule_set, reading.tables([left, right], rule_set.reading), rules.parent)
+    prepared = pipeline.prepare_for(rule_set, reading.tables(tables, rule_set.reading), rules.parent)
     if pairs:
         decided = pipeline.decide_listed(rule_set, prepared, read_columns(pairs, ("left_id", "right_id")), pairs.name)
         with outputs() as write:

@@ -27,8 +27,7 @@ Cache = Annotated[Path | None, typer.Option(help="A folder that keeps entity typ
 @app.command()
 @with_reading
 def train(
-    left: o.Left,
-    right: o.Right = None,
+    tables: o.Tables,
     *,
     labels: Annotated[Path, typer.Option(help="A file of left_id,right_id,label.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write the model to.")],
@@ -54,6 +53,7 @@ def train(
     learning_rate: Annotated[float | None, typer.Option(min=1e-9, max=1, help="At its peak.")] = None,
     max_length: Annotated[int | None, typer.Option(min=16, help="Tokens per pair at most.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**31, help="The same input and seed give the same model.")] = 0,
+    no_duplicates_in: o.NoDuplicates = None,
     cache: Cache = None,
     reading: Reading,
 ) -> None:
@@ -61,7 +61,7 @@ def train(
 
     Example: katmatch kaer train shop.csv supplier.csv --labels labels.csv --out model
     """
-    o.check_outputs([out], [left, right, labels, hold_out, glossary])
+    o.check_outputs([out], [*tables, labels, hold_out, glossary])
     from engine.cleaning.records import line_up
     from engine.data.log import Log
     from engine.data.pairs import NO_PAIRS
@@ -80,8 +80,8 @@ def train(
     chosen = {**given, **sizes, "trained_layers": trained_layers, "marks": marks, "seed": seed}
     options = TrainOptions.model_validate({name: value for name, value in chosen.items() if value is not None})
     access = _access(wikidata, wikidata_url)
-    tables = reading.tables([left, right])
-    records = line_up(tables, pair_columns(tables))
+    read = reading.tables(tables, no_duplicates_in=no_duplicates_in)
+    records = line_up(read, pair_columns(read))
     answers = read_labels(labels, records, "learning", Log(warn=o.say))
     unseen = read_pairs(hold_out, records) if hold_out else NO_PAIRS
     answers.require_both_kinds()
@@ -107,8 +107,7 @@ def train(
 @with_reading
 def predict(
     model: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `kaer train` wrote.")],
-    left: o.Left,
-    right: o.Right = None,
+    tables: o.Tables,
     *,
     pairs: Annotated[Path, typer.Option(help="The pairs to decide (left_id,right_id).")],
     out: Annotated[Path, typer.Option(help="Where to write left_id,right_id,probability,match.")],
@@ -128,12 +127,11 @@ def predict(
     from engine.kaer.card import read_card
     from engine.kaer.model import load_kaer
 
-    o.check_outputs([out], [left, right, pairs, model])
+    o.check_outputs([out], [*tables, pairs, model])
     o.check_table_names([out])
     card = read_card(model)
-    card.require_tables(2 if right else 1)
-    tables = reading.tables([left, right], card.reading)
-    records = line_up(tables, card.attributes)
+    card.require_tables(len(tables))
+    records = line_up(reading.tables(tables, card.reading), card.attributes)
     listed = read_columns(pairs, ("left_id", "right_id"))
     wanted = locate_pairs(listed, records, pairs.name)
     kaer = load_kaer(model, _access(wikidata, wikidata_url), cache)

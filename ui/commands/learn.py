@@ -12,8 +12,7 @@ from ui.commands.reading import Reading, with_reading
 
 @with_reading
 def learn(
-    left: o.Left,
-    right: o.Right = None,
+    tables: o.Tables,
     *,
     out: Annotated[Path, typer.Option(help="Where to write the draft rule set.")],
     labels: Annotated[Path | None, typer.Option(help="A file of left_id,right_id,label.")] = None,
@@ -30,6 +29,7 @@ def learn(
         Literal["many_to_many", "many_to_one", "one_to_many", "one_to_one"],
         typer.Option(help="Limit partners. many_to_one gives each left record at most one."),
     ] = "many_to_many",
+    no_duplicates_in: o.NoDuplicates = None,
     reading: Reading,
 ) -> None:
     """Learn a draft rule set from labelled pairs.
@@ -38,7 +38,7 @@ def learn(
     """
     if (labels is None) == (simulate is None):
         raise KatmatchError("Give either --labels FILE or --simulate MATCHES, to learn from.")
-    o.check_outputs([out], [left, right, labels, simulate])
+    o.check_outputs([out], [*tables, labels, simulate])
     from engine import pipeline
     from engine.data.log import Log
     from engine.io.answer_files import read_labels
@@ -50,7 +50,7 @@ def learn(
 
     require_replaceable(out)
     log = Log(o.say, o.say)
-    prepared = pipeline.prepare(reading.tables([left, right]))
+    prepared = pipeline.prepare(reading.tables(tables, no_duplicates_in=no_duplicates_in))
     o.say(prepared.summary)
     pool = prepared.pool(seed)
     if simulate:

@@ -9,9 +9,20 @@ import typer
 
 from engine.errors import KatmatchError
 
-Left = Annotated[Path, typer.Argument(metavar="LEFT", help="A table: CSV, TSV, xlsx, Parquet or JSON Lines.")]
-Right = Annotated[
-    Path | None, typer.Argument(metavar="[RIGHT]", help="The table to link it to. Leave out to find duplicates.")
+Tables = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="TABLES...",
+        help="CSV, TSV, xlsx, Parquet or JSON Lines. One to find its duplicates, two to link, or up to 20 to combine.",
+    ),
+]
+NoDuplicates = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--no-duplicates-in",
+        metavar="NAME|all",
+        help="A table, by its file's stem, of which a cluster holds at most one record. Give it once for each.",
+    ),
 ]
 RulesFile = Annotated[Path, typer.Argument(metavar="RULES", help="A rule set's JSON file.")]
 

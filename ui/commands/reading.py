@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from engine.data.table import ReadOptions, Table
     from engine.schema.sources import Source
 
-_TWICE = "Give it twice if the two tables differ."
+_TWICE = "If the tables differ, give it once for each."
 _UNLESS = "where a column does not show."
 _FLAGS = {
     "id_column": ("--id",),
@@ -46,13 +46,15 @@ class Reading:
         list[str] | None, typer.Option("--encoding", metavar="NAME", help=f"A text file's encoding. {_TWICE}")
     ] = None
 
-    def tables(self, paths: Sequence[Path | None], stored: Sequence["ReadOptions"] = ()) -> tuple["Table", ...]:
+    def tables(
+        self, paths: Sequence[Path], stored: Sequence["ReadOptions"] = (), no_duplicates_in: list[str] | None = None
+    ) -> tuple["Table", ...]:
         from engine.data.log import Log
-        from engine.schema.sources import read_tables
+        from engine.schema.sources import read_tables, without_duplicates
 
-        return read_tables(self.sources(paths, stored), Log(say, say))
+        return read_tables(without_duplicates(self.sources(paths, stored), no_duplicates_in or ()), Log(say, say))
 
-    def sources(self, paths: Sequence[Path | None], stored: Sequence["ReadOptions"]) -> list["Source"]:
+    def sources(self, paths: Sequence[Path], stored: Sequence["ReadOptions"]) -> list["Source"]:
         """The options given overrule `stored`, a rule set's own."""
         from engine.schema.sources import sources
 
@@ -64,7 +66,7 @@ class Reading:
             "decimal_comma": self.decimal_comma,
             "encoding": self.encodings,
         }
-        return sources([path for path in paths if path], given, stored)
+        return sources(paths, given, stored)
 
 
 def flags_for(error: ChoiceNeeded) -> str:

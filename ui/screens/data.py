@@ -248,7 +248,9 @@ def _lonely(workspace: Workspace) -> None:
     records, lonely = workspace.records, word_search.lonely(workspace.candidates, len(workspace.records))
     if len(lonely):
         with st.expander(f"Records with no candidate, which cannot match ({len(lonely):,})"):
-            for side, own in enumerate((lonely[lonely < records.left_count], lonely[lonely >= records.left_count])):
+            for side, own in enumerate(
+                (lonely[lonely < len(records.tables[0])], lonely[lonely >= len(records.tables[0])])
+            ):
                 if len(own):
                     text(records.tables[side].name)
                     st.dataframe(cells(records, side, own[:1000]), hide_index=True, placeholder="")

@@ -108,7 +108,7 @@ def _pattern(values: list[str]) -> str | None:
 def _from_header(attribute: Attribute, known: _Known) -> str | None:
     holds = "number" if attribute.type in ("number", "date") else "text"
     # Several columns joined into one, such as first and last name, are not of the type of any of them.
-    headers = [side[0] for side in (attribute.left, attribute.right) if len(side) == 1 and not is_meaningless(side[0])]
+    headers = [side[0] for side in attribute.columns if len(side) == 1 and not is_meaningless(side[0])]
     kinds = map(known.by_header, headers)
     return next((kind.name for kind in kinds if kind and kind.holds in ("any", holds)), None)
 
@@ -116,11 +116,12 @@ def _from_header(attribute: Attribute, known: _Known) -> str | None:
 def _sample(records: Records, attribute: Attribute) -> list[str]:
     """Values as they were written, with their units and currency signs, evenly spread over their sorted order."""
     sample: list[str] = []
-    for table, columns in zip(records.tables, (attribute.left, attribute.right), strict=False):
+    holders = [(table, columns) for table, columns in zip(records.tables, attribute.columns, strict=False) if columns]
+    for table, columns in holders:
         present = table.values.select(pl.any_horizontal(table.values[one].is_not_null() for one in columns)).to_series()
         written = pl.concat_str([table.cells[one] for one in columns], separator=" ", ignore_nulls=True)
         values = pl.select(written).to_series().filter(present).sort()
-        places = np.linspace(0, len(values) - 1, min(len(values), _SAMPLE // len(records.tables))).astype(np.int64)
+        places = np.linspace(0, len(values) - 1, min(len(values), _SAMPLE // len(holders))).astype(np.int64)
         sample += values[places].str.strip_chars().to_list()
     return sample
 

@@ -5,7 +5,7 @@ import pytest
 
 from engine.data.labels import Labels
 from engine.data.pairs import Pairs
-from engine.entities.matches import best_partners, final_matches, strength
+from engine.entities.matches import best_partners, final_matches, seats_of, strength
 from engine.entities.outcome import Outcome
 from engine.rules.evaluator import decide
 from tests.engine.makers import sample
@@ -36,7 +36,12 @@ def test_ranking_only_the_contested_pairs_changes_nothing(linkage):
     added = decisions.pairs[decisions.where("no_match")][::200]
     everything = decisions.pairs[decisions.where("match")] + added
     best = everything[
-        best_partners(everything, strength(pool.scorer, everything), added.find(everything) >= 0, linkage)
+        best_partners(
+            everything,
+            strength(pool.scorer, everything),
+            added.find(everything) >= 0,
+            seats_of(everything, pool.scorer.records.layout, decisions.rule_set.limited),
+        )
     ]
     found = final_matches(decisions, pool.scorer, Labels(added, np.ones(len(added), bool))).pairs
     assert len(best) < len(everything) and found.keys.tolist() == best.keys.tolist()

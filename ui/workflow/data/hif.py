@@ -55,5 +55,5 @@ def nearest_records(workspace: Workspace, weights: Weights, position: int, attri
     """The records that HIF finds most like this one: in the other table, if there are two."""
     records = workspace.with_hif(weights).records
     found, likeness = nearest(records, workspace.candidates, position, attribute)
-    theirs = cells(records, int(position < records.left_count), found)
+    theirs = cells(records, int(records.linking and position < len(records.tables[0])), found)
     return theirs.insert_column(0, pl.Series(unique_names([*theirs.columns, "Similar"])[-1], likeness))

@@ -58,7 +58,7 @@ class Bundle:
 
 def bundle(workspace: Workspace, rule_set: RuleSet, with_labels: bool) -> Bundle:
     """The command reads tables as the rule set says, and the app as the Data page says. Here the two must agree."""
-    reading = tuple(table.lasting_options for table in workspace.records.tables)
+    reading = workspace.records.reading
     if rule_set.status == "draft":
         return Bundle(workspace, rule_set.changed(reading=reading), with_labels)
     signed = rule_set.reading or (ReadOptions(),) * len(reading)

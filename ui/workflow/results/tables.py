@@ -95,10 +95,10 @@ def searched(records: Records, matches: Matches, query: str, rule: str | None = 
 
 def find_records(records: Records, side: int, query: str, most: int = 50) -> dict[int, str]:
     """By position, a line about each record of one table that the query finds. An exact id comes first."""
-    span = records.spans[side]
+    span = records.sides[side]
     found = np.flatnonzero(search(records, query)[span]) + span.start
     found = found[np.argsort((records.ids[found] != query.strip()).to_numpy(), kind="stable")][:most]
-    return dict(zip(found.tolist(), summaries(records, side, found), strict=True))
+    return dict(zip(found.tolist(), summaries(records, side * records.linking, found), strict=True))
 
 
 def summaries(records: Records, side: int, positions: Ints) -> list[str]:
@@ -129,7 +129,7 @@ def cluster_menu(result: Outcome, summary: pl.DataFrame, weakest_first: bool, mo
 def member_table(result: Outcome, first: int) -> pl.DataFrame:
     """A cluster's records, by attribute."""
     records, found = result.records, np.flatnonzero(result.clusters == first)
-    tables = pl.Series("table", [table.name for table in records.tables])[(found >= records.left_count).astype(np.int8)]
+    tables = pl.Series("table", [table.name for table in records.tables])[records.layout.table_of(found)]
     values = (column[found].alias(one.name) for one, column in zip(records.attributes, records.values, strict=True))
     return named_apart([tables, records.ids[found], *values])
 
@@ -138,7 +138,8 @@ def members(result: Outcome, first: int) -> dict[int, str]:
     """By position, a line about each record of a cluster."""
     records, found = result.records, np.flatnonzero(result.clusters == first)
     lines: dict[int, str] = {}
-    for side, own in enumerate((found[found < records.left_count], found[found >= records.left_count])):
+    for side, span in enumerate(records.spans):
+        own = found[(found >= span.start) & (found < span.stop)]
         table = f"{('Left', 'Right')[side]}: " * records.linking
         lines |= {int(at): table + line for at, line in zip(own, summaries(records, side, own), strict=True)}
     return lines

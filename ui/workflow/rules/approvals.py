@@ -70,7 +70,7 @@ def approve_set(
     rule_set = desk.version.rule_set
     if rule_set.status == "approved" or not workspace.suits(rule_set):
         raise KatmatchError("Only a draft made for these tables can be approved.")
-    rule_set = rule_set.edited(reading=tuple(table.lasting_options for table in workspace.records.tables))
+    rule_set = rule_set.edited(reading=workspace.records.reading)
     figures = checks.figures(workspace, rule_set)
     if failing := [rule.id for rule in rule_set.rules if checks.fails(rule, figures) and rule.id not in despite]:
         raise KatmatchError(
