@@ -14,6 +14,7 @@ import polars as pl
 
 from benchmarks import synthetic_people, synthetic_products
 from benchmarks.synthetic_noise import Dice, compounds, words
+from benchmarks.synthetic_systems import write_systems
 from engine.data.arrays import Ints
 
 Kind = Literal["people", "products"]
@@ -106,6 +107,7 @@ def _long_text(traits: Ints, dice: Dice) -> pl.Expr:
 def write_samples(folder: Path = SAMPLES) -> None:
     generate("products", 1300).write(folder / "products")
     generate("people", 1500, one_table=True).write(folder / "people")
+    write_systems(folder / "systems", 800)
 
 
 def main() -> None:
