@@ -74,10 +74,16 @@ class Labeller:
     """Asks for the pairs that teach the most, records the answers, and learns rules from them."""
 
     def __init__(
-        self, left: Tabular, right: Tabular | None = None, *more: Tabular, seed: int = 0, **reading: Unpack[Learning]
+        self,
+        left: Tabular,
+        right: Tabular | None = None,
+        *more: Tabular,
+        seed: int = 0,
+        kinds: Mapping[str, str] = {},
+        **reading: Unpack[Learning],
     ) -> None:
         self._like, self._seed = left, seed
-        self._prepared = pipeline.prepare(_tables([left, right, *more], reading))
+        self._prepared = pipeline.prepare(_tables([left, right, *more], reading), kinds=kinds)
         self._pool = self._prepared.pool(seed)
         self._labels, self._asked = NO_LABELS, NO_PAIRS
 
@@ -128,6 +134,7 @@ def learn(
     *more: Tabular,
     labels: Tabular,
     seed: int = 0,
+    kinds: Mapping[str, str] = {},
     depth: int | None = LearnOptions.depth,
     method: Method = "guided",
     precision: float | None = None,
@@ -137,7 +144,7 @@ def learn(
     **reading: Unpack[Learning],
 ) -> RuleSet:
     """A draft rule set, from `labels` with the columns left_id, right_id and label."""
-    labeller = Labeller(left, right, *more, seed=seed, **reading)
+    labeller = Labeller(left, right, *more, seed=seed, kinds=kinds, **reading)
     labeller.record(labels)
     return labeller.learn(depth=depth, method=method, precision=precision, linkage=linkage, hif=hif, folder=folder)
 

@@ -1,6 +1,6 @@
 """The stages, joined once. The app, the commands, Python and the benchmarks all learn and apply through these."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
@@ -34,7 +34,9 @@ from engine.rules.document import ClusterSettings, Learning, Linkage, RuleSet, W
 from engine.rules.drift import shifts, size_notes
 from engine.rules.evaluator import decide
 from engine.rules.files import find_weights, outdated, weights_of
+from engine.rules.glossary import learning_notes
 from engine.rules.profile import profile
+from engine.schema.chosen_kinds import with_kinds
 from engine.schema.column_pairing import pair_columns
 
 
@@ -84,10 +86,13 @@ class Prepared:
 
 
 def prepare(
-    tables: Sequence[Table], attributes: Sequence[Attribute] | None = None, settings: CandidateSettings | None = None
+    tables: Sequence[Table],
+    attributes: Sequence[Attribute] | None = None,
+    settings: CandidateSettings | None = None,
+    kinds: Mapping[str, str] = {},
 ) -> Prepared:
-    """By default the columns are paired, and the search is set, to suit the tables."""
-    records = line_up(tables, attributes or pair_columns(tables))
+    """By default the columns are paired, their kinds are guessed and the search is set to suit the tables."""
+    records = line_up(tables, with_kinds(attributes or pair_columns(tables), kinds))
     return search(records if attributes else replace(records, attributes=keeping_placeholders(records)), settings)
 
 
@@ -175,14 +180,14 @@ def learn_and_keep(
 ) -> RuleSet:
     """`learn` for callers with no HIF model. With `hif_folder` one is trained, and kept there if it is used."""
     log.say(f"Learning from {len(labels):,} labels, of which {labels.match.sum():,} are matches.")
-    if hif_folder is None:
-        return learn(prepared, pool, labels, options)
     require_sense(prepared.records, pool, labels)
-    meanings, content = train_meanings(prepared, options.seed, log)
+    meanings, content = train_meanings(prepared, options.seed, log) if hif_folder else (None, b"")
     rule_set = learn(prepared, pool, labels, options, meanings)
-    if rule_set.hif:
+    for note in learning_notes(rule_set.learning):
+        log.warn(note)
+    if hif_folder and rule_set.hif:
         write_atomically(hif_folder / rule_set.hif.file, content)
-        log.warn(f"The rules use HIF, so keep {rule_set.hif.file} beside them.")
+        log.warn(f"Keep {rule_set.hif.file} beside the rules.")
     return rule_set
 
 
@@ -222,7 +227,7 @@ def apply(rule_set: RuleSet, prepared: Prepared, labels: Labels = NO_LABELS, log
     log.say(summary(prepared.records, outcome.decisions.pairs))
     if not outcome.audit.is_large:
         log.say(outcome.audit.sentence)
-    for note in notes(outcome):
+    for note in filter(None, [outdated(rule_set), *notes(outcome)]):
         log.warn(note)
     log.shifts(alarms(outcome))
     if waiting := len(outcome.review.pairs):
@@ -232,9 +237,7 @@ def apply(rule_set: RuleSet, prepared: Prepared, labels: Labels = NO_LABELS, log
 
 def notes(outcome: Outcome) -> list[str]:
     """What a reader of the matches should know."""
-    rule_set = outcome.decisions.rule_set
-    sizes = size_notes(rule_set, outcome.records, len(outcome.decisions.matches))
-    return [*filter(None, [outdated(rule_set)]), *outcome.notes, *sizes]
+    return [*outcome.notes, *size_notes(outcome.decisions.rule_set, outcome.records, len(outcome.decisions.matches))]
 
 
 def alarms(outcome: Outcome) -> list[str]:

@@ -2,13 +2,13 @@
 
 from statistics import mean
 
+from benchmarks.job import score
 from benchmarks.paper.methods import METHODS
 from benchmarks.paper.protocol import Task
-from benchmarks.whole_job import f1
 from engine.io.label_files import read_columns, read_pairs
 from engine.learning.active_sampler import simulated_labels
 from engine.learning.learner import LearnOptions
-from engine.pipeline import learn
+from engine.pipeline import learn, resolve
 
 
 def whole_job_f1(method: str, task: Task, seeds: int) -> float:
@@ -17,4 +17,4 @@ def whole_job_f1(method: str, task: Task, seeds: int) -> float:
     rule_sets = [
         learn(prepared, pool, simulated_labels(pool, true_pairs, 100, s), LearnOptions(seed=s)) for s in range(seeds)
     ]
-    return mean(f1(rule_set, prepared, truth) for rule_set in rule_sets)
+    return mean(100 * score(resolve(rule_set, prepared), truth).f1 for rule_set in rule_sets)

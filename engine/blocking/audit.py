@@ -41,8 +41,9 @@ class Audit:
     def sentence(self) -> str:
         if self.lost < 0.5:
             return "A sample of records was compared with all others, and the search had missed none of their matches."
+        rounded = float(f"{self.lost:.2g}")
         return (
-            f"A sample of records was compared with all others. The search missed about {float(f'{self.lost:.2g}'):,.0f} "
+            f"A sample of records was compared with all others. The search missed about {rounded:,.0f} "
             f"of the pairs that these rules would match ({self.share:.1%})."
         )
 

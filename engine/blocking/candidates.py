@@ -1,10 +1,12 @@
 """The search for candidates. Identical records are searched once, and the effort changes smoothly with size."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from engine.blocking.key_choice import SIZING, Sizing, choose_keys, sharing
 from engine.blocking.keys import Blocks, entries, most_partners
@@ -31,6 +33,7 @@ _BYSTANDERS, _TELLING_ALONE = 300, 10
 """So many pairs are sampled for each column in which a record has fewer than ten such partners."""
 _FIRST_SHARE = 0.05
 """How much of the budget may be spent before the rules have said what matches."""
+_KEYS = TypeAdapter(tuple[Key, ...])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,16 @@ class Search:
         weights = np.ones(len(self.candidates), np.float32)
         weights[self.candidates.places(self.unreached.pairs)] = self.unreached.weights
         return weights
+
+    def arrays(self) -> dict[str, Any]:
+        """As `numpy.savez` takes them."""
+        keys, unreached = _KEYS.dump_json(self.keys).decode(), vars(self.unreached)
+        return unreached | {"pairs": self.unreached.pairs.keys, "candidates": self.candidates.keys, "keys": keys}
+
+    @classmethod
+    def of_arrays(cls, saved: Mapping[str, Any]) -> "Search":
+        unreached = Nearest(Pairs.from_keys(saved["pairs"]), *(saved[one.name] for one in fields(Nearest)[1:]))
+        return cls(Pairs.from_keys(saved["candidates"]), _KEYS.validate_json(str(saved["keys"])), unreached)
 
 
 def settings_for(records: Records) -> CandidateSettings:

@@ -99,7 +99,8 @@ class Tokeniser:
 
     def of_key(self, key: tuple[Part, ...], records: Ints) -> tuple[Ints, Ints]:
         """The same for a key, whose tokens are all combinations of those of its parts."""
-        places, hashes = np.arange(len(records)), np.zeros(len(records), np.uint64)
+        places = np.arange(len(records))
+        hashes: Ints = np.zeros(len(records), np.uint64)
         for part in key:
             at, own = self.of(part, records[places])
             places, hashes = places[at], scattered(hashes[at] * ODD + own)
@@ -166,4 +167,4 @@ def _cells(coordinates: Floats) -> Tokens:
     cells = np.floor(coordinates[known]).astype(np.int64)
     corners = np.array(list(product((0, 1), repeat=coordinates.shape[1])))
     numbers = ((cells[:, None, :] + corners) << 32 * np.arange(coordinates.shape[1])).sum(axis=2)
-    return Tokens(known * len(corners), scattered(numbers.ravel().view(np.uint64)))
+    return Tokens(np.where(known, len(corners), 0), scattered(numbers.ravel().view(np.uint64)))

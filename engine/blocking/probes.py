@@ -158,7 +158,7 @@ def _asking(
     column = held.indices[np.lexsort((count[held.indices], row))]
     row, column = row[count[column] > 0], column[count[column] > 0]
 
-    def before(amounts: Floats) -> Floats:
+    def before(amounts: Floats | Ints) -> Floats:
         total = np.cumsum(amounts) - amounts
         return total - total[row.searchsorted(row)]
 

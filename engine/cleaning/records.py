@@ -34,7 +34,7 @@ def line_up(tables: Sequence[Table], attributes: Sequence[Attribute]) -> Records
     written = in_parallel(lambda n: with_equivalents(both[str(n)], attributes[n].equivalents), range(len(attributes)))
     columns = in_parallel(lambda n: clean_column(attributes[n], written[n], first), range(len(attributes)))
     stock = find_placeholders(columns, np.flatnonzero(first))
-    found = {one.attribute.name: _spellings(one, *rest) for one, *rest in zip(columns, written, stock, strict=True)}
+    found = dict(zip((one.name for one in attributes), map(_spellings, columns, written, stock), strict=True))
     values, excerpt = without_placeholders(columns, written, stock)
     return Records(tuple(tables), tuple(attributes), values, both["row"].to_numpy(), originals, excerpt, found)
 
@@ -88,6 +88,16 @@ def keeping_placeholders(records: Records) -> tuple[Attribute, ...]:
         one.changed(placeholders=tuple(dict.fromkeys([*one.placeholders, *records.placeholders[one.name]]))[:MOST_KEPT])
         for one in records.attributes
     )
+
+
+def with_placeholders(
+    tables: Sequence[Table], attributes: Sequence[Attribute], but: Sequence[Attribute] = ()
+) -> tuple[Attribute, ...]:
+    """`keeping_placeholders` for attributes that are not yet lined up. Those of `but` stay as they are."""
+    if set(attributes) <= set(but):
+        return tuple(attributes)
+    kept = keeping_placeholders(line_up(tables, attributes))
+    return tuple(old if old in but else new for old, new in zip(attributes, kept, strict=True))
 
 
 def in_order(records: pl.DataFrame) -> pl.DataFrame:

@@ -73,7 +73,7 @@ class Column:
     @once
     def foreign(self) -> Bools:
         """Which values have letters outside the Latin alphabet."""
-        return self.texts.str.len_bytes().to_numpy() != self.lengths
+        return np.asarray(self.texts.str.len_bytes().to_numpy() != self.lengths)
 
     @once
     def numbers(self) -> Floats:
@@ -88,8 +88,8 @@ class Column:
         """Each place as a point in space, in kilometres from the Earth's centre, or NaN."""
         degrees = self.texts.str.split_exact(" ", 1).struct.unnest().cast(pl.Float64, strict=False).to_numpy()
         latitude, longitude = np.radians(degrees).T
-        around = np.cos(latitude)
-        return 6371 * np.stack([around * np.cos(longitude), around * np.sin(longitude), np.sin(latitude)], axis=1)
+        around = 6371 * np.cos(latitude)
+        return np.stack([around * np.cos(longitude), around * np.sin(longitude), 6371 * np.sin(latitude)], axis=1)
 
     @once
     def spans_lifetimes(self) -> bool:

@@ -135,7 +135,8 @@ class _Merging:
 
         def mean(which: Bools, of: Callable[[Pairs], Floats | Bools]) -> Floats:
             link, pairs = self._across(links[which], _TRIED)
-            return np.bincount(link, of(pairs), which.sum()) / np.bincount(link, minlength=which.sum()).clip(1)
+            asked = np.bincount(link, minlength=which.sum())
+            return np.asarray(np.bincount(link, of(pairs), which.sum()) / asked.clip(1))
 
         if rules.least_score is not None and some.any():
             ready[some] = mean(some, self._strength) >= rules.least_score
@@ -144,7 +145,7 @@ class _Merging:
         return ready
 
     def _permitted(self, merging: Pairs) -> Pairs:
-        """Less the merges that would put a forbidden pair in one cluster. A pair that a label matches is not forbidden."""
+        """Less the merges that would put a forbidden pair in one cluster, unless a label matches that pair."""
         if self._rules.forbids is None:
             return merging
         link, pairs = self._across(merging)

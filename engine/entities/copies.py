@@ -29,9 +29,9 @@ def with_copies(decisions: Decisions, records: Records) -> Decisions:
 
 def copy_weights(records: Records, pairs: Pairs) -> Ints:
     """How many pairs of records each stands for when rules are learned. One huge group must not be all that counts."""
-    sizes = np.bincount(records.originals).clip(max=_MOST_WEIGHED)
+    sizes: Ints = np.bincount(records.originals).clip(max=_MOST_WEIGHED)
     ours, theirs = sizes[pairs.a], sizes[records.originals[pairs.b]]
-    return np.where(records.originals[pairs.b] == pairs.a, ours * (ours - 1) // 2, ours * theirs)
+    return np.asarray(np.where(records.originals[pairs.b] == pairs.a, ours * (ours - 1) // 2, ours * theirs))
 
 
 def thinning_note(matches: Pairs, records: Records) -> str:
@@ -48,7 +48,7 @@ def thinning_note(matches: Pairs, records: Records) -> str:
 
 
 def stand_ins(records: Records, separate: Pairs) -> Ints:
-    """For each record, the first of its copies, which can take its place in a cluster. Those of `separate` pairs cannot."""
+    """For each record, the first of its copies, which takes its place in a cluster. `separate` pairs keep theirs."""
     alone = np.zeros(len(records), bool)
     alone[separate.a] = alone[separate.b] = True
     positions, first = np.arange(len(records), dtype=np.int32), np.full(len(records), len(records), np.int32)

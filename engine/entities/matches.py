@@ -12,7 +12,6 @@ from engine.data.labels import NO_LABELS, Labels
 from engine.data.layout import Layout
 from engine.data.pairs import Pairs
 from engine.data.records import Records
-from engine.entities.copies import with_copies
 from engine.measures.scorer import Scorer
 from engine.rules.document import RuleSet
 from engine.rules.evaluator import Decisions
@@ -37,21 +36,20 @@ class Matches:
         return pl.concat(self.pages(records))
 
 
-def final_matches(decisions: Decisions, scorer: Scorer, labels: Labels = NO_LABELS) -> Matches:
+def final_matches(ruled: Decisions, scorer: Scorer, labels: Labels = NO_LABELS) -> Matches:
     """The rules' matches, overruled by people's labels, and limited to as many partners as the rule set allows."""
-    layout = scorer.records.layout
-    ruled = with_copies(decisions[np.flatnonzero(decisions.where("match"))], scorer.records)
+    rule_set, layout = ruled.rule_set, scorer.records.layout
     places = ruled.pairs.find(labels.pairs)
     ruled = ruled[np.delete(np.arange(len(ruled.pairs)), places[(places >= 0) & ~labels.match])]
     added = labels.pairs[(places < 0) & labels.match & layout.allows(labels.pairs)]
     pairs = ruled.pairs + added
     rule = pl.concat([ruled.rule_ids, pl.Series("rule", [BY_LABEL] * len(added), pl.String)])
-    seats = seats_of(pairs, layout, decisions.rule_set.limited)
+    seats = seats_of(pairs, layout, rule_set.limited)
     keep = ~contested(seats)
     if not keep.all():
         rivals = pairs[~keep]
         confirmed = labels.pairs[labels.match].find(rivals) >= 0
-        keep[~keep] = best_partners(rivals, strength(decisions.rule_set, scorer, rivals), confirmed, seats[:, ~keep])
+        keep[~keep] = best_partners(rivals, strength(rule_set, scorer, rivals), confirmed, seats[:, ~keep])
     return Matches(pairs[keep], rule.filter(keep))
 
 

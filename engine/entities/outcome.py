@@ -51,7 +51,7 @@ class Outcome:
     @once
     def ruled(self) -> Decisions:
         """The pairs that the rules match, before labels and the limit on partners."""
-        return self.decisions[np.flatnonzero(self.decisions.where("match"))]
+        return with_copies(self.decisions[np.flatnonzero(self.decisions.where("match"))], self.records)
 
     @once
     def matches(self) -> Matches:

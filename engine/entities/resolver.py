@@ -44,7 +44,7 @@ class Resolution:
 
 @dataclass(frozen=True, eq=False)
 class Resolver:
-    """Serves any rules on one pair of searched tables. The result depends on those alone; what it keeps only saves time."""
+    """Serves any rules on some searched tables. What it keeps saves time, and changes no result."""
 
     searcher: Searcher
     search: Search
@@ -90,7 +90,7 @@ class Resolver:
         )
 
     def _missed(self, search: Search, decisions: Decisions) -> tuple[Bools, Bools]:
-        """The unreached pairs that the rules want, and those of them that no other matches would bring into a cluster."""
+        """The unreached pairs that the rules want, and those of them that no other match brings into a cluster."""
         places, wanted = decisions.pairs.places(search.unreached.pairs), ~decisions.where("no_match")
         missed = wanted[places]
         if self.scorer.records.linking or not missed.any():
@@ -128,12 +128,11 @@ class Resolver:
         values = [
             " + ".join(str(column[int(at)]) for column in columns) for at in blocks.members[blocks.starts[largest]]
         ]
-        where = (
-            f", most of them on {quoted(values)}, which {', '.join(f'{n:,}' for n in blocks.sizes[largest])} records have"
-            * bool(key)
-        )
+        sizes = ", ".join(f"{size:,}" for size in blocks.sizes[largest])
+        where = f", most of them on {quoted(values)}, which {sizes} records have" * bool(key)
         return KatmatchError(
-            f"Rule {rule.id} would join {count} pairs{where}. Add a condition to it, or mark stock values as placeholders."
+            f"Rule {rule.id} would join {count} pairs{where}. "
+            "Add a condition to it, or mark stock values as placeholders."
         )
 
     def _remembered(self, key: Hashable, compute: Callable[[], T]) -> T:

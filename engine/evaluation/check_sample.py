@@ -10,50 +10,75 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.arrays import Floats, Ints
+from engine.blocking.audit import Audit
+from engine.data.arrays import Bools, Floats, Ints
 from engine.data.labels import Labels
 from engine.data.pairs import Pairs
 from engine.evaluation.intervals import Cells
 from engine.measures.scorer import Scorer
 from engine.rules.document import CheckFigures
 from engine.rules.evaluator import Decisions
-from engine.rules.explanations import margin
+from engine.rules.margins import nearness
 
 WANTED_WIDTH = 0.1
+_NEWCOMERS = (0.001, 0.8)
+"""The hunches for later candidates that the rules do not match, and for those that they do."""
+_SCORE_SAY = 1
 
 
 @dataclass(frozen=True, eq=False)
 class Strata:
+    pairs: Pairs
+    """Sorted. All that were candidates at any draw: rules may bring their own."""
     of_pair: Ints
-    """For each candidate, its stratum."""
     hunch: Floats
     """For each stratum, a rough share of matches, from how near its pairs came. It steers where checks are spent."""
+
+    def covering(self, decisions: Decisions) -> "Strata":
+        """With the candidates that only these rules have brought, in a stratum for each verdict."""
+        new = np.flatnonzero(self.pairs.places(decisions.pairs) < 0)
+        if not len(new):
+            return self
+        pairs, strata = self.pairs + decisions.pairs[new], len(self.hunch) + decisions.where("match")[new]
+        order = np.argsort(pairs.keys, kind="stable")
+        return Strata(pairs[order], np.append(self.of_pair, strata)[order], np.append(self.hunch, _NEWCOMERS))
+
+    def rules(self, decisions: Decisions) -> Ints:
+        """The place of each pair's rule. One past the last stands for a pair that is no candidate of these rules."""
+        if len(self.pairs) == len(decisions.pairs):
+            return decisions.rule
+        return np.append(decisions.rule, len(decisions.rule_set.rules))[decisions.pairs.places(self.pairs)]
 
 
 def stratify(at_draws: Sequence[Decisions], scorer: Scorer) -> Strata:
     """`at_draws` are the rules' decisions as they stood at each draw, oldest first. `scorer` is that of the first."""
-    band, hunch = _bands(at_draws[0], scorer)
-    strata = band
+    strata = Strata(scorer.candidates, *_bands(at_draws[0], scorer))
     for decisions in at_draws:
-        strata = _crossed(strata, decisions.rule)[0]
-    return Strata(strata, np.bincount(strata, hunch[band]) / np.bincount(strata))
+        strata = strata.covering(decisions)
+        cell, stratum, _ = _crossed(strata.of_pair, strata.rules(decisions))
+        strata = Strata(strata.pairs, cell, strata.hunch[stratum])
+    return strata
 
 
 def _bands(decisions: Decisions, scorer: Scorer) -> tuple[Ints, Floats]:
     """Two bands of matches, then bands of the rest that grow threefold as they get further from matching."""
-    rule_set = decisions.rule_set
-    values, count = scorer.on_candidates(rule_set.measures), len(scorer.candidates)
-    nearness = np.full(count, -9, np.float32)
-    for rule in rule_set.rules:
-        if rule.verdict != "no_match":
-            nearness = np.maximum(nearness, margin(rule.steps, values, count))
+    rule_set, count = decisions.rule_set, len(scorer.candidates)
+    values = scorer.on_candidates([*rule_set.measures, rule_set.scored_by])
+    # Levels tie often, so the rules' score has a say too.
+    score = np.nan_to_num(values[rule_set.score])
+    near = nearness(rule_set, values, count) + _SCORE_SAY * score / max(float(score.max(initial=0)), 1)
     matched = decisions.where("match")
     matches = max(int(matched.sum()), 10)
     rank = np.empty(count, np.int64)
-    rank[np.lexsort((-nearness, ~matched))] = np.arange(count)
+    rank[np.lexsort((-near, ~matched))] = np.arange(count)
     ends = np.concatenate([[0.75 * matched.sum()], matched.sum() + matches * np.append(0, 0.1 * 3.0 ** np.arange(14))])
     hunch = np.concatenate([[0.95, 0.8], 0.35 / 3.2 ** np.arange(15)])
     return np.searchsorted(ends, rank, "right"), hunch
+
+
+def _matching(decisions: Decisions) -> Bools:
+    """By the places of `Strata.rules`."""
+    return np.array([*(rule.verdict == "match" for rule in decisions.rule_set.rules), False])
 
 
 def _crossed(strata: Ints, rule: Ints) -> tuple[Ints, Ints, Ints]:
@@ -67,14 +92,14 @@ def _crossed(strata: Ints, rule: Ints) -> tuple[Ints, Ints, Ints]:
 def draw_sample(strata: Strata, decisions: Decisions, drawn: Pairs, count: int, seed: int) -> Pairs:
     """`count` more pairs in random order, placed where they narrow the intervals most. Each rule gets a few."""
     rng = np.random.default_rng([seed, len(drawn)])
-    free = np.ones(len(decisions.pairs) + 1, bool)
-    free[decisions.pairs.find(drawn)] = False
+    free = np.ones(len(strata.pairs) + 1, bool)
+    free[strata.pairs.places(drawn)] = False
     sizes = np.bincount(strata.of_pair)
     had = np.bincount(strata.of_pair[~free[:-1]], minlength=len(sizes))
     rule = np.zeros(len(sizes), int)
-    rule[strata.of_pair] = decisions.rule
+    rule[strata.of_pair] = strata.rules(decisions)
     # The matches serve both figures, and alone serve precision.
-    stake = np.where([one.verdict == "match" for one in decisions.rule_set.rules], 6, 1)[rule]
+    stake = np.where(_matching(decisions), 6, 1)[rule]
     variance, taken = stake * sizes**2.0 * strata.hunch * (1 - strata.hunch), had.copy()
     for _ in range(min(count, int(free[:-1].sum()))):
         neglected = np.bincount(rule, taken)[rule] < 5
@@ -86,22 +111,25 @@ def draw_sample(strata: Strata, decisions: Decisions, drawn: Pairs, count: int, 
         for stratum, more in enumerate(taken - had)
         if more
     ]
-    return decisions.pairs[rng.permutation(np.concatenate([np.zeros(0, int), *chosen]))]
+    return strata.pairs[rng.permutation(np.concatenate([np.zeros(0, int), *chosen]))]
 
 
-def check_figures(strata: Strata, decisions: Decisions, answers: Labels, tuned: bool = False) -> CheckFigures:
+def check_figures(
+    strata: Strata, decisions: Decisions, audit: Audit, answers: Labels, tuned: bool = False
+) -> CheckFigures:
     """Estimates for the rules as they stand, each checked pair weighted by how many it stands for."""
-    places = decisions.pairs.find(answers.pairs)
+    strata = strata.covering(decisions)
+    places = strata.pairs.places(answers.pairs)
     places, match = places[places >= 0], answers.match[places >= 0]
-    cell, stratum, rule = _crossed(strata.of_pair, decisions.rule)
+    cell, stratum, rule = _crossed(strata.of_pair, strata.rules(decisions))
     sizes = np.bincount(cell)
     seen, hits = (np.bincount(cell[own], minlength=len(sizes)) for own in (places, places[match]))
     cells, rules = Cells(stratum, sizes, seen, hits, strata.hunch[stratum]), decisions.rule_set.rules
-    matched = np.array([one.verdict == "match" for one in rules])[rule]
+    matched = _matching(decisions)[rule]
     return CheckFigures(
         checked=len(places),
         precision=cells.share(matched) if seen[matched].any() else None,
-        recall=cells.recall(matched) if seen[matched].any() else None,
+        recall=cells.recall(matched, audit) if seen[matched].any() else None,
         rules={one.id: cells.share(rule == place) for place, one in enumerate(rules) if seen[rule == place].any()},
         tallies={one.id: (seen[rule == at].sum(), hits[rule == at].sum()) for at, one in enumerate(rules)},
         tuned=tuned,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.blocking.audit import Audit
 from engine.data.arrays import Bools, Floats, Ints
 from engine.rules.document import Estimate
 
@@ -26,13 +27,14 @@ class Cells:
         """The share of true matches in these cells."""
         return _estimate(*(total / self.sizes[which].sum() for total in self._matches(which)))
 
-    def recall(self, matched: Bools) -> Estimate:
-        """The share of all true matches that lie in these cells."""
+    def recall(self, matched: Bools, audit: Audit) -> Estimate:
+        """The share of all true matches that lie in these cells. The audit says how many are in no cell at all."""
         found, low, high = self._matches(matched)
         # Where matches are seen to be missed, more may lie far away.
         missed = self._matches(~matched, draws=0)[0]
         missed, fewest, most = self._matches(~matched, remote=max(REMOTE * found[0], missed[0] / 2, 1))
-        return _estimate(*(f / np.maximum(f + m, 1e-9) for f, m in ((found, missed), (low, most), (high, fewest))))
+        cases = zip((found, low, high), (missed, most, fewest), _reached(audit), strict=True)
+        return _estimate(*(reached * own / np.maximum(own + others, 1e-9) for own, others, reached in cases))
 
     def _matches(self, which: Bools, remote: float = np.inf, draws: int = DRAWS) -> tuple[Floats, Floats, Floats]:
         """The true matches in these cells: the estimate, then simulated totals for the low and the high bound.
@@ -62,6 +64,17 @@ class Cells:
 
         lows, highs = totals(yes, no + more_no), totals(yes + more_yes, no + barren + doubt * (1 - hunch))
         return np.array([hits.sum() + unseen @ rate]), lows, highs
+
+
+def _reached(audit: Audit) -> list[Floats]:
+    """The share of true matches that are candidates: the estimate, then draws for the low and the high bound.
+
+    The search is taken to lose as many of those that the rules would miss as of those that they would match.
+    """
+    rng = np.random.default_rng(1)
+    lost = rng.gamma(audit.seen, audit.lost / max(audit.seen, 1), DRAWS)
+    totals = np.array([audit.lost]), lost + rng.exponential(audit.each, DRAWS), lost
+    return [1 - total / np.maximum(audit.found + total, 1) for total in totals]
 
 
 def _estimate(value: Floats, lows: Floats, highs: Floats) -> Estimate:

@@ -97,7 +97,7 @@ def _learned(guide: Guide, labels: Labels, options: LearnOptions) -> Learned:
 
 
 def _ranking(guide: Guide, table: list[Row]) -> tuple[Measure, float | None]:
-    """The points, and the total from which a match is plausible. For prose, the likeness that best follows the guide."""
+    """The points, and the total from which a match is plausible. For prose, the likeness nearest the guide."""
     pool, gains = guide.pool, guide.pool.weights * (guide.on_pool() - _PLAUSIBLE)
 
     def best_cut(score: Measure) -> tuple[float, float]:

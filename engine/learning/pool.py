@@ -85,7 +85,8 @@ class Pool:
 def build_pool(scorer: Scorer, weights: Floats, seed: int = 0, measures: Sequence[Measure] | None = None) -> Pool:
     """`weights` say how many pairs each candidate stands for. Without `measures`, it has all that suit the records."""
     measures = pool_measures(scorer.records) if measures is None else measures
-    rng, drawn = np.random.default_rng(seed), np.arange(len(weights))
+    rng = np.random.default_rng(seed)
+    drawn: Ints = np.arange(len(weights))
 
     def draw(appeal: Floats, size: int) -> tuple[Ints, Floats]:
         chance = (appeal * size / appeal.sum()).clip(max=1)

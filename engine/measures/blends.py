@@ -53,15 +53,20 @@ def _agreement(c: Comparison) -> Floats:
     return agreement
 
 
+OVERALL: tuple[tuple[Callable[[Comparison], Floats], bool, float], ...] = (
+    (overlap.rare_letters, True, 1),
+    (overlap.jaccard_words, True, 1),
+    (overlap.rare_letters, False, 1),
+    (containment.found_either, False, 1),
+    (overlap.jaccard_letters, False, 0.5),
+    (containment.numbers_either, False, 0.5),
+    (containment.codes, False, 0.5),
+)
+"""Each part of `overall`, whether it is taken on the whole record, and its weight."""
+
+
 def overall(c: Comparison) -> Floats:
     """The mean of several views of this attribute and of the whole record. Their errors differ, so it beats each."""
-    whole = c.on(None)
-    views = [whole.take(overlap.rare_letters), whole.take(overlap.jaccard_words), c.take(overlap.rare_letters)]
-    views += [
-        c.take(containment.found_either),
-        c.take(overlap.jaccard_letters),
-        c.take(containment.numbers_either),
-        c.take(containment.codes),
-    ]
-    weights = np.array([1, 1, 1, 1, 0.5, 0.5, 0.5])
+    views = [(c.on(None) if whole else c).take(view) for view, whole, _ in OVERALL]
+    weights = np.array([weight for _, _, weight in OVERALL])
     return ratio(weights @ np.nan_to_num(views), weights @ ~np.isnan(views))

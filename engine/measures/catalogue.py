@@ -48,7 +48,7 @@ class Measure:
         return hash(self.name)
 
     def on(self, comparison: Comparison) -> Floats:
-        """Its values, rounded so that a threshold means the same on every machine, and a shown value is the real one."""
+        """Its values, rounded so that a threshold means the same on every machine, and what is shown is exact."""
         taken = comparison.on(self.attribute).take(self.metric.compute, *self.weights, *self.table)
         return np.asarray(taken.clip(-1e30, 1e30).round(DECIMALS), np.float32)
 

@@ -55,7 +55,7 @@ def _best(size: int, owners: Ints, partners: Ints, scores: Floats) -> tuple[Floa
 
 def _twins(records: Records, ones: Ints, others: Ints) -> Bools:
     """Whether two records have the same cleaned values, but for those that one of them lacks, and most in common."""
-    twins = ones == others
+    twins: Bools = ones == others
     at = np.flatnonzero(~twins & (others >= 0))
     shared, lacking = np.zeros((2, len(at)))
     for column in records.columns.values():

@@ -14,6 +14,7 @@ from engine.data.pairs import Pairs
 from engine.measures import value_tests as tests
 from engine.measures.comparison import Comparison
 from engine.measures.value_tests import Values
+from engine.schema.lexicon import nicknames
 
 
 class Level(IntEnum):
@@ -96,7 +97,14 @@ def reason(records: Excerpt, attribute: str, pair: Pairs) -> str:
     """Why one pair has its level, where its cleaned values are neither equal nor unrelated."""
     column = records.columns[attribute]
     rung = int(_levels(records, column, pair)[1][0])
-    return "" if rung == _NO_RUNG else rungs(column.attribute.kind)[rung].reason
+    if rung == _NO_RUNG:
+        return ""
+    found = rungs(column.attribute.kind)[rung]
+    if found is _NICKNAME:
+        one, other = column.strings(column.slots[[pair.a[0], pair.b[0]]])
+        names = [name for name, short in ((one, other), (other, one)) if (name, short) in nicknames().iter_rows()]
+        return f"a nickname of {max(names, key=len).capitalize()}"
+    return found.reason
 
 
 def rungs(kind: Kind) -> tuple[Rung, ...]:

@@ -1,5 +1,6 @@
 """Which measures suit some records: those that the guide reads, and the plainer ones that a rule may ask about."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -72,14 +73,24 @@ def _for_columns(records: Records) -> list[Measure]:
     return [*measures, points(table), *[points(table, "both")] * records.linking]
 
 
-def _for_prose(records: Records) -> list[Measure]:
+def expert_measures(records: Records, pooled: Sequence[Measure]) -> list[Measure]:
+    """All that an expert may ask about, the plainest first. `pooled` are those that the guide reads."""
+    own = [measure for attribute in records.attributes for measure in column_measures(records, attribute)]
+    others = sorted([*_by_type(records), *pooled], key=lambda one: one.metric.effort + bool(one.lead))
+    return [one for one in dict.fromkeys([*own, *others]) if not one.table and one.metric.name != "exact"]
+
+
+def _by_type(records: Records) -> list[Measure]:
     scopes: list[tuple[str | None, Scope]] = [(None, "record"), *((one.name, one.type) for one in records.attributes)]
-    plain = [
+    return [
         Measure(metric, attribute)
         for attribute, scope in scopes
         for metric in METRICS.values()
         if scope in metric.scopes and (records.linking or not metric.one_sided) and not metric.needs_hif
     ]
+
+
+def _for_prose(records: Records) -> list[Measure]:
     sides: tuple[Lead, ...] = get_args(Lead) if records.linking else ("both", "either")
     keys = key_attributes(records)
     overall = [Measure(METRICS["overall"], name) for name in keys]
@@ -87,7 +98,9 @@ def _for_prose(records: Records) -> list[Measure]:
     phrases = [one.name for one in records.attributes if one.name in keys and one.type in PHRASES]
     openings = [Measure(METRICS["opening"], name) for name in phrases]
     levels = [Measure(METRICS["level"], one.name) for one in records.attributes if one.type != "long_text"]
-    return levels + plain + openings + overall + [replace(base, lead=side) for base in bases for side in sides]
+    return (
+        levels + _by_type(records) + openings + overall + [replace(base, lead=side) for base in bases for side in sides]
+    )
 
 
 def key_attributes(records: Records) -> list[str]:

@@ -13,7 +13,7 @@ from engine.measures.scorer import compare
 PER_NAT = 10
 """These points are tenths of a nat of log-odds. Learned ones are halves, since people add them up."""
 _DIFFERENT, _SHARES, _RARE = -1.5, (0.05, 0.15, 0.1), 0.5
-"""Resembles, close and same each add their share of the column's information. Columns overlap, so it is not all of it."""
+"""Resembles, close and same each add their share of the column's information. Columns overlap, so not all of it."""
 _CUTS = {
     "days_apart": (60, 30, 14, 7, 3, 0),
     "relative_difference": (0.25, 0.1, 0.05, 0.02, 0.005, 0),

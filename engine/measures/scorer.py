@@ -71,14 +71,17 @@ class Scorer:
     def lead(self, measure: Measure, pairs: Pairs, values: Floats, present: Bools | None = None) -> Floats:
         """From the pairs' `values` by its base. With `present`, as if the tables held only those records."""
         assert measure.lead
+        return lead(measure.lead, self.records, pairs, values, *self.rivals(measure.base, pairs, present))
+
+    def rivals(self, measure: Measure, pairs: Pairs, present: Bools | None = None) -> tuple[Pairs, Floats]:
+        """The candidates of these pairs' records, and their values."""
         involved = np.zeros(len(self.records), bool)
         involved[pairs.a] = involved[pairs.b] = True
         near = involved[self.candidates.a] | involved[self.candidates.b]
         if present is not None:
             near &= present[self.candidates.a] & present[self.candidates.b]
         rivals = np.flatnonzero(near & (self.records.originals[self.candidates.b] != self.candidates.a))
-        scores = self._column(measure.base, self.candidates, self._kept)[rivals]
-        return lead(measure.lead, self.records, pairs, values, self.candidates[rivals], scores)
+        return self.candidates[rivals], self._column(measure, self.candidates, self._kept)[rivals]
 
     def with_more(self, candidates: Pairs) -> "Scorer":
         """For these candidates, among which are all of its own. What it has measured is kept, but for leads."""

@@ -42,7 +42,8 @@ def _in_tree(old: RuleSet, new: RuleSet, was: Tree, now: Tree, path: Path) -> It
             return
         if was.question != now.question:
             before, after = (wording.clauses([(one.question, True)])[0] for one in (was, now))
-            yield f"In {wording.rule_names([rule.id for rule in news if rule.steps] or [OTHERWISE])}: {before} became: {after}."
+            named = wording.rule_names([rule.id for rule in news if rule.steps] or [OTHERWISE])
+            yield f"In {named}: {before} became: {after}."
         yield from _in_tree(old, new, was.yes, now.yes, path + "y")
         yield from _in_tree(old, new, was.no, now.no, path + "n")
         return

@@ -39,7 +39,8 @@ def size_notes(rule_set: RuleSet, records: Records, matches: int) -> list[str]:
         return []
     before, now = [table.records for table in then.tables], [len(table) for table in records.tables]
     notes = [
-        f"{table.name} has {len(table):,} records, against {was:,} when the rules were made. Unless it is meant as a batch, check that the export is whole."
+        f"{table.name} has {len(table):,} records, against {was:,} when the rules were made. "
+        "Unless it is meant as a batch, check that the export is whole."
         for table, was in zip(records.tables, before, strict=False)
         if len(table) < _FEWER * was
     ]
@@ -47,8 +48,9 @@ def size_notes(rule_set: RuleSet, records: Records, matches: int) -> list[str]:
     if growth >= _GROWN and matches > 1.05 * expected + 3 * np.sqrt(expected * (1 + min(now) / min(before))):
         notes.append(
             f"These tables are {growth:.0f} times as large as those of the rules, and a record has "
-            f"{matches / min(now):.2f} matches, against {then.matches / min(before):.2f} then. Unless there are really more, "
-            f"about {1 - expected / matches:.0%} of the matches are look-alikes. Check the rules on these tables."
+            f"{matches / min(now):.2f} matches, against {then.matches / min(before):.2f} then. "
+            f"Unless there are really more, about {1 - expected / matches:.0%} of the matches are look-alikes. "
+            "Check the rules on these tables."
         )
     return notes
 

@@ -61,8 +61,9 @@ def from_users_file(content: bytes, source: str) -> RuleSet:
             most = _HIGHEST.get(question.measure.metric.unit, np.inf) * (1 + question.measure.metric.distance)
             if most < abs(question.threshold) < _PRESENT_OR_NOT:
                 raise KatmatchError(
-                    f"In {source}, rule {rule.id} has the threshold {question.threshold:g} for {question.measure.name}, "
-                    f"which never exceeds {most:.0f}. A share is written as a fraction: 0.6 for 60%."
+                    f"In {source}, rule {rule.id} has the threshold {question.threshold:g} for "
+                    f"{question.measure.name}, which never exceeds {most:.0f}. "
+                    "A share is written as a fraction: 0.6 for 60%."
                 )
     return rule_set
 

@@ -71,6 +71,11 @@ def points_notes(rule_set: RuleSet) -> list[str]:
     return [heading, *(f"{wording.points_line(row)}." for row in rule_set.points)]
 
 
+def reading_notes(rule_set: RuleSet) -> list[str]:
+    """All that a signer needs beside the rules."""
+    return [*points_notes(rule_set), *glossary(rule_set), *learning_notes(rule_set.learning)]
+
+
 def learning_notes(learning: Learning | None) -> list[str]:
     """What an aim at precision cost, and whether HIF helped."""
     notes = []
@@ -82,7 +87,7 @@ def learning_notes(learning: Learning | None) -> list[str]:
         )
     if learning and learning.hif_gain is not None:
         notes.append(
-            f"Comparing by meaning (HIF) helped, by an expected {100 * learning.hif_gain:.0f} in 100, so these rules use it."
+            f"Comparing by meaning (HIF) is expected to add {learning.hif_gain:.0%} of accuracy, so these rules use it."
             if learning.hif_gain >= WORTHWHILE
             else "Comparing by meaning (HIF) did not help here, so these rules do without it."
         )

@@ -53,8 +53,7 @@ def amount(measure: Measure, value: float) -> str:
     if np.isnan(value):
         return "empty" if measure.attribute and not measure.metric.lacking else "missing"
     if measure.lead:
-        gap = f"{amount(measure.base, abs(value))} {'better' if value < 0 else 'worse'}"
-        return f"the best rival is {gap if value else 'as good'}"
+        return f"the best rival is {gap(measure, value)}"
     match measure.metric.unit:
         case "yes_no":
             return "yes" if value > 0 else "no"
@@ -67,18 +66,20 @@ def amount(measure: Measure, value: float) -> str:
     return f"{round(value, 4):,.10g}"
 
 
+def gap(measure: Measure, lead: float) -> str:
+    """How the best rival stands to a pair with this lead."""
+    if not lead or np.isnan(lead):
+        return "as good"
+    return f"{amount(measure.base, abs(lead))} {'better' if lead < 0 else 'worse'}"
+
+
 def bound(question: Question, answer: bool = True) -> str:
     """A threshold in the very words that the rule has, for sliders and menus too."""
     measure, threshold = question.measure, question.threshold
     if measure.lead:
-        gap = amount(measure.base, abs(threshold))
-        return (
-            f"better, or less than {gap} worse"
-            if threshold > 0
-            else f"more than {gap} better"
-            if threshold
-            else "better"
-        )
+        if threshold > 0:
+            return f"better, or less than {gap(measure, threshold)}"
+        return f"more than {gap(measure, threshold)}" if threshold else "better"
     if measure.metric.unit == "level":
         level = int(np.clip(np.ceil(threshold), 1, 4))
         return DOES_NOT_DIFFER if (level, answer, question.missing) == (1, True, True) else _AT_LEVEL[level][not answer]
@@ -172,6 +173,10 @@ def question(asked: Question) -> str:
 
 def weighting(weights: Mapping[str, int]) -> str:
     return ", ".join(f"“{name}” {weight}" for name, weight in weights.items())
+
+
+def rule_name(id: str) -> str:
+    return "Otherwise" if id == OTHERWISE else f"Rule {id}"
 
 
 def rule_names(ids: Sequence[str]) -> str:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from engine.data.attribute import AttributeType
+from engine.data.attribute import AttributeType, Kind
 from engine.data.table import Table
+from engine.schema.kinds import guess_kind
 from engine.schema.types import value_type
 
 
@@ -13,6 +14,7 @@ from engine.schema.types import value_type
 class ColumnProfile:
     name: str
     type: AttributeType
+    kind: Kind
     fill_rate: float
     """The share of records that have a value, from 0 to 1."""
     distinct: int
@@ -25,4 +27,7 @@ def profiles(table: Table) -> tuple[ColumnProfile, ...]:
 
 
 def _profile(name: str, filled: pl.Series, rows: int) -> ColumnProfile:
-    return ColumnProfile(name, value_type(filled, name), len(filled) / rows, filled.n_unique(), filled[0])
+    type = value_type(filled, name)
+    return ColumnProfile(
+        name, type, guess_kind(filled, (name,), type), len(filled) / rows, filled.n_unique(), filled[0]
+    )

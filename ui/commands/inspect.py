@@ -28,9 +28,9 @@ def inspect(
         write_pages(sys.stdout.buffer, [table.values.clone().insert_column(0, table.ids)], "csv", (table.ids.name,))
         return
     print(f"{table.name}: {len(table):,} records", *table.notes, "", sep="\n")
-    rows = [("Column", "Type", "Filled", "Distinct", "Example")]
+    rows = [("Column", "Type", "Kind", "Filled", "Distinct", "Example")]
     rows += [
-        (p.name, p.type.replace("_", " "), f"{p.fill_rate:.0%}", f"{p.distinct:,}", p.example[:50])
+        (p.name, p.type.replace("_", " "), p.kind, f"{p.fill_rate:.0%}", f"{p.distinct:,}", p.example[:50])
         for p in profiles(table)
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -21,7 +21,10 @@ def learn(
     ] = None,
     budget: Annotated[int, typer.Option(min=2, help="How many pairs --simulate labels.")] = 100,
     seed: Annotated[int, typer.Option(min=0, max=2**31, help="The same input and seed give the same rules.")] = 0,
-    depth: Annotated[int, typer.Option(min=0, max=64, help="Conditions per rule at most. 0 is unlimited.")] = 3,
+    depth: Annotated[int, typer.Option(min=0, max=64, help="Conditions per rule at most. 0 is unlimited.")] = 5,
+    kind: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=KIND", help="What a column holds, if the guess is wrong.")
+    ] = None,
     method: Annotated[Literal["guided", "id3", "xgboost"], typer.Option(help="How the tree is grown.")] = "guided",
     hif: Annotated[bool, typer.Option("--hif", help="Train HIF, and offer its measures to the tree.")] = False,
     precision: Annotated[float | None, typer.Option(min=0.5, max=0.999, help="Aim at this precision.")] = None,
@@ -50,7 +53,11 @@ def learn(
 
     require_replaceable(out)
     log = Log(o.say, o.say)
-    prepared = pipeline.prepare(reading.tables(tables, no_duplicates_in=no_duplicates_in))
+    if malformed := [one for one in kind or () if "=" not in one]:
+        raise KatmatchError(f"--kind takes COLUMN=KIND, such as mobile=phone, but got “{malformed[0]}”.")
+    kinds = dict(one.rsplit("=", 1) for one in kind or ())
+    prepared = pipeline.prepare(reading.tables(tables, no_duplicates_in=no_duplicates_in), kinds=kinds)
+    o.say("Comparing " + ", ".join(f"“{one.name}” as {one.kind}" for one in prepared.records.attributes) + ".")
     o.say(prepared.summary)
     pool = prepared.pool(seed)
     if simulate:

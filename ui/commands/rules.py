@@ -18,7 +18,7 @@ def rules(
     """
     from engine.rules.diagram import draw
     from engine.rules.files import is_signed, read_rule_set
-    from engine.rules.glossary import glossary, weights_note
+    from engine.rules.glossary import reading_notes
 
     rule_set = read_rule_set(file)
     if dot:
@@ -30,8 +30,12 @@ def rules(
     else:
         print("Draft, not approved." if rule_set.status == "draft" else "Edited since its approval.")
     for rule in rule_set.rules:
-        print("\n" + textwrap.fill(f"Rule {rule.id}: {rule.sentence}", 110, subsequent_indent="    "))
-    for note in filter(None, [weights_note(rule_set), *glossary(rule_set)]):
+        print(
+            "\n" + textwrap.fill(f"Rule {rule.id}: " * bool(rule.steps) + rule.sentence, 110, subsequent_indent="    ")
+        )
+    for note in reading_notes(rule_set):
         print("\n" + textwrap.fill(note, 110))
     if rule_set.linkage != "many_to_many":
-        print(f"\nMatches are then limited to {rule_set.linkage.replace('_', '-')}, the most similar first.")
+        print(
+            f"\nMatches are then limited to {rule_set.linkage.replace('_', '-')}, those with the most evidence first."
+        )

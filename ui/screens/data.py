@@ -7,16 +7,20 @@ from functools import partial
 import polars as pl
 import streamlit as st
 
-from engine.blocking import word_search
+from engine.blocking import candidates
+from engine.data.labels import NO_LABELS
 from engine.data.table import Table
 from engine.entities.exports import cells
 from engine.errors import ChoiceNeeded, KatmatchError, quoted
 from engine.io.encoding import ENCODINGS, encoding_name
+from engine.rules.glossary import KINDS
 from engine.schema.profiles import profiles
+from store import versions
 from store.project import Project
 from ui.screens.dialogs import confirm
 from ui.screens.frame import link, project_page
 from ui.screens.hif_panel import hif_panel
+from ui.screens.kinds_panel import kinds_panel
 from ui.screens.parts import (
     act,
     choose,
@@ -34,14 +38,8 @@ from ui.screens.session import Visit
 from ui.workflow.data import uploads
 from ui.workflow.data.preparation import preparing_job, start_preparing
 from ui.workflow.data.uploads import Setup, Side, Upload
+from ui.workflow.rules import effects
 from ui.workflow.workspace import Workspace, open_workspace
-
-TYPES = {
-    "boolean": "one of two values",
-    "word": "one word",
-    "short_text": "a few words",
-    "medium_text": "a line of text",
-}
 
 
 def show() -> None:
@@ -61,6 +59,7 @@ def show() -> None:
     workspace = open_workspace(project)
     with st.container():
         if workspace:
+            _audit(workspace)
             _lonely(workspace)
     with st.container():
         hif_panel(visit, project, workspace)
@@ -132,7 +131,9 @@ def _encoding(now: str, side: Side, change: Callable[[str], None]) -> None:
 
 
 def _profile(table: Table) -> None:
-    rows = [(p.name, _type(p.type), int(p.fill_rate * 100) / 100, p.distinct, p.example[:80]) for p in profiles(table)]
+    rows = [
+        (p.name, KINDS[p.kind][0], int(p.fill_rate * 100) / 100, p.distinct, p.example[:80]) for p in profiles(table)
+    ]
     st.dataframe(
         pl.DataFrame(rows, ["Column", "Holds", "Filled", "Distinct", "Example"], orient="row"),
         hide_index=True,
@@ -142,17 +143,11 @@ def _profile(table: Table) -> None:
     )
 
 
-def _type(name: str) -> str:
-    return TYPES.get(name, name.replace("_", " "))
-
-
 def _pairing(visit: Visit, project: Project, setup: Setup) -> None:
     right = setup.right
     st.header("What is compared")
     if setup.attributes:
-        rows = [(" + ".join(one.left), " + ".join(one.right), _type(one.type)) for one in setup.attributes]
-        frame = pl.DataFrame(rows, ["Left column", "Right column", "Compared as"], orient="row")
-        st.dataframe(frame if right else frame.drop("Right column").rename({"Left column": "Column"}), hide_index=True)
+        kinds_panel(project, setup)
     else:
         notice("No columns seem to hold the same thing. Pair them up below.", "warning")
     if lapsed := uploads.lapsed(project, setup):
@@ -244,8 +239,16 @@ def _go_on(visit: Visit, project: Project) -> None:
         start_preparing(project, visit.user, setup)
 
 
+def _audit(workspace: Workspace) -> None:
+    """What the search misses is judged by the rules, so there is no figure before there are any."""
+    head = versions.head(workspace.project)
+    if head and workspace.suits(head.rule_set) and not effects.refusal(workspace, head.rule_set):
+        audit = workspace.outcome(head.rule_set, NO_LABELS).audit
+        notice(audit.sentence, "warning" if audit.is_large else "info")
+
+
 def _lonely(workspace: Workspace) -> None:
-    records, lonely = workspace.records, word_search.lonely(workspace.candidates, len(workspace.records))
+    records, lonely = workspace.records, candidates.lonely(workspace.candidates, workspace.records)
     if len(lonely):
         with st.expander(f"Records with no candidate, which cannot match ({len(lonely):,})"):
             for side, own in enumerate(

@@ -10,10 +10,6 @@ from markupsafe import Markup
 from engine.data.answers import Answer, Labelled, Purpose
 from engine.data.pairs import Pairs
 from engine.entities.exports import pair_table
-from engine.rules.diagram import FILLS, SIGNS
-from engine.rules.document import Rule, RuleSet
-from engine.rules.explanations import explain
-from engine.rules.wording import VERDICTS
 from store.labels import Queue
 from ui.screens import session
 from ui.screens.parts import act, html, page_of, revealed, text
@@ -22,7 +18,6 @@ from ui.workflow.label import answers, batches
 from ui.workflow.label.batches import Receipt
 from ui.workflow.label.book import label_book
 from ui.workflow.label.side_by_side import Marked, side_by_side
-from ui.workflow.results import tables
 from ui.workflow.workspace import Workspace
 
 ANSWERS: dict[Answer, tuple[str, str, str]] = {
@@ -157,45 +152,3 @@ def pair_list(workspace: Workspace, pairs: Pairs, place: str, note: Note = lambd
             show_pair(workspace, shown[[at]], small=True)
             note(shown[[at]])
             label_buttons(workspace, shown[[at]], place)
-
-
-def badge(rule: Rule) -> Markup:
-    return _badge(FILLS[rule.verdict], f"{SIGNS[rule.verdict]} Rule {rule.id}: {VERDICTS[rule.verdict]}")
-
-
-def _badge(fill: str, words: str) -> Markup:
-    return Markup('<span class="km-badge" style="background:{}">{}</span>').format(fill, words)
-
-
-def show_fate(workspace: Workspace, rule_set: RuleSet, pair: Pairs, with_clusters: bool = False) -> None:
-    """What is delivered for the pair. Its rule is shown in colour only where it had the last word."""
-    outcome = tables.outcome(workspace, rule_set, session.current().with_labels)
-    fate = outcome.fate(pair)
-    said = [tables.account(workspace, outcome, fate, pair)]
-    if fate.cause == "rule":
-        shown = badge(fate.rule)
-    else:
-        shown = _badge(FILLS[fate.verdict], f"{SIGNS[fate.verdict]} {VERDICTS[fate.verdict].capitalize()}")
-        said.append(f"On its own, rule {fate.rule.id} would say “{VERDICTS[fate.rule.verdict]}”.")
-    said.append(tables.clustered(outcome, fate, pair) if with_clusters else "")
-    html('<p class="km-text km-fate">{} {}</p>', shown, " ".join(filter(None, said)))
-
-
-def show_why(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
-    show_fate(workspace, rule_set, pair)
-    show_way(workspace, rule_set, pair)
-
-
-def show_way(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
-    """The pair's way through the rules."""
-    why = explain(rule_set, workspace.scorer_for(rule_set), pair)
-    row = Markup("<tr><td>{}</td><td>{}</td><td>{}</td><td><b>{}</b></td></tr>")
-    rows = Markup().join(
-        row.format(r.question, r.value, r.threshold, "yes" if r.answer else "no") for r in why.readings
-    )
-    html(
-        '<table class="km-pair small"><tr><th style="width:58%">Question</th><th>Measured</th><th>Threshold</th>'
-        '<th>Answer</th></tr>{}</table><p class="km-text km-quiet">{}</p>',
-        rows,
-        f"{why.earned} {why.reversal}",
-    )

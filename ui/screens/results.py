@@ -7,13 +7,13 @@ import streamlit as st
 from engine.entities.exports import cells, cluster_table, looked_up, match_table, unmatched
 from engine.entities.outcome import Outcome
 from engine.rules.document import Linkage
-from engine.rules.drift import shifts
 from store import versions
 from store.versions import Version
 from ui.screens import review
 from ui.screens.frame import first, prepared_page, tabs
-from ui.screens.pair_view import pair_grid, pair_list, report, show_why, ticked
+from ui.screens.pair_view import pair_grid, pair_list, report, ticked
 from ui.screens.parts import act, choose, download, notice, on_value, revealed, showing, table_download, text
+from ui.screens.reasons import show_why
 from ui.screens.rules import standing, why
 from ui.screens.rules.approve import rule_downloads
 from ui.screens.session import Visit
@@ -38,8 +38,7 @@ def show() -> None:
     outcome = tables.outcome(workspace, version.rule_set, visit.with_labels)
     with st.container():
         standing.show_outdated(visit, version)
-        for shift in shifts(workspace.decisions(version.rule_set)):
-            notice(shift, "warning")
+        standing.show_notes(workspace, version.rule_set)
         if not visit.with_labels:
             notice("This page and its downloads now leave people's labels out, so you cannot add any here.")
         elif unused := tables.unused_labels(workspace):
@@ -87,7 +86,7 @@ def _choose_rules(visit: Visit, workspace: Workspace) -> Version:
                 key=key,
                 on_change=on_value(key, lambda linkage: drafts.edit(desk, head.rule_set.edited(linkage=linkage))),
                 disabled=version.id != head.id or not visit.user.is_expert,
-                help="The most similar partner wins. This is part of the rule set, so a change starts a draft.",
+                help="The best evidence wins. This is part of the rule set, so a change starts a draft.",
                 width=330,
             )
         visit.with_labels = st.toggle("People's labels overrule the rules", value=True)

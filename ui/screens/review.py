@@ -8,8 +8,9 @@ from engine.data.pairs import Pairs
 from engine.entities.outcome import Outcome
 from engine.rules.wording import counted
 from store.labels import Queue
-from ui.screens.pair_view import ask, pair_list, show_why
+from ui.screens.pair_view import ask, pair_list
 from ui.screens.parts import notice, revealed, text
+from ui.screens.reasons import show_why
 from ui.screens.session import Visit
 from ui.workflow.results import review
 from ui.workflow.workspace import Workspace

@@ -59,7 +59,8 @@ class Workspace:
         return self.with_hif(rule_set.hif) if rule_set.hif else self.prepared
 
     def scorer_for(self, rule_set: RuleSet) -> Scorer:
-        return self.prepared_for(rule_set).scorer
+        """That of the rules' own candidates."""
+        return self.outcome(rule_set, NO_LABELS).scorer
 
     def decisions(self, rule_set: RuleSet) -> Decisions:
         """The rules' own verdicts, before labels and the limit on partners."""
@@ -81,7 +82,7 @@ class Workspace:
 
     @remembered(1)
     def meanings(self, weights: Weights) -> Meanings:
-        return Meanings(weights, self.with_hif(weights).pool())
+        return Meanings(weights, self.with_hif(weights))
 
     @remembered(2)
     def hif_model(self, weights: Weights) -> Hif:

@@ -54,16 +54,9 @@ class Examples:
         return self.expected_of(np.logical_or.reduce([np.zeros(len(self.weights), bool), *ways]))
 
     def expected_of(self, matched: Bools) -> Expected:
-        right, found, true = (
-            self.weights[matched] @ self.chances[matched],
-            self.weights[matched].sum(),
-            self.weights @ self.chances,
-        )
-        return Expected(
-            float(right / found) if found else 1.0,
-            float(right / max(true, 1e-9)),
-            float(2 * right / max(found + true, 1e-9)),
-        )
+        right = float(self.weights[matched] @ self.chances[matched])
+        found, true = float(self.weights[matched].sum()), max(float(self.weights @ self.chances), 1e-9)
+        return Expected(right / found if found else 1.0, right / true, 2 * right / (found + true))
 
 
 def guided_examples(guide: Guide, labels: Labels, seed: int, further: Sequence[Measure] = ()) -> Examples:

@@ -43,10 +43,11 @@ def sensible_thresholds(measure: Measure, values: Floats) -> Floats:
     stops = round_thresholds(measure, values)
     if measure.metric.unit != "share" or measure.lead:
         return stops
-    percent = np.round(100 * stops)
+    percent: Floats = np.round(100 * stops)
     if measure.metric.distance:
-        return stops[(percent <= 10) | ((percent <= 60) & (percent % 5 == 0))]
-    return stops[(percent >= 20) & (percent < 100) & (percent % (2 if measure.metric.name == "overall" else 5) == 0)]
+        return stops.compress((percent <= 10) | ((percent <= 60) & (percent % 5 == 0)))
+    step = 2 if measure.metric.name == "overall" else 5
+    return stops.compress((percent >= 20) & (percent < 100) & (percent % step == 0))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ from engine.kaer.opinions import Agreement
 from ui.screens import session
 from ui.screens.compare.training import ask_contact
 from ui.screens.frame import link
-from ui.screens.pair_view import badge
 from ui.screens.parts import act, html, notice, table_download, text
+from ui.screens.reasons import badge
 from ui.workflow.compare import choices
 from ui.workflow.compare.second_opinion import HeldOut, SecondOpinion
 from ui.workflow.results.exports import percent

@@ -42,6 +42,6 @@ def suggestion(bench: "Bench", path: Path, question: Question) -> None:
         if threshold == question.threshold:
             text("KAER would keep this threshold.", quiet=True)
             return
-        text(f"KAER would put this threshold at {wording.amount(question.measure, threshold)}.", quiet=True)
+        text(f"KAER would put this threshold at “{wording.bound(replace(question, threshold=threshold))}”.", quiet=True)
         move = bench.edit, edits.set_question, path, replace(question, threshold=threshold)
         bench.button("Move it there", f"kaer-threshold-{path}", *move, size="small")

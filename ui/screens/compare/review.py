@@ -5,16 +5,17 @@ from functools import partial
 import streamlit as st
 
 from engine.data.pairs import Pairs
-from engine.rules.wording import VERDICTS
-from ui.screens.pair_view import pair_list, show_why
+from engine.rules.wording import VERDICTS, rule_name
+from ui.screens.pair_view import pair_list
 from ui.screens.parts import choose, html, notice, text
+from ui.screens.reasons import show_why
 from ui.workflow.compare.second_opinion import Disagreements, Reading, SecondOpinion
 
 _TAUGHT = {"label": "It learned from this pair's label.", "guess": "It learned from Katmatch's guess on this pair."}
 
 
 def show(opinion: SecondOpinion) -> None:
-    rules = {rule.id: f"Rule {rule.id}: {VERDICTS[rule.verdict]}" for rule in opinion.rule_set.rules}
+    rules = {rule.id: f"{rule_name(rule.id)}: {VERDICTS[rule.verdict]}" for rule in opinion.rule_set.rules}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         rule_id = choose("Decided by", {"": "Any rule", **rules}, key="kaer-rule", width=240)
         found = opinion.disagreements(rule_id)

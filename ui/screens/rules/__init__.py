@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from engine.errors import KatmatchError
-from engine.rules.drift import shifts
 from store.versions import Version
 from ui.screens.frame import first, prepared_page, tabs
 from ui.screens.parts import act, notice
@@ -15,7 +14,7 @@ from ui.screens.session import Visit
 from ui.workflow.label.book import label_book
 from ui.workflow.results import tables
 from ui.workflow.results.exports import percent
-from ui.workflow.rules import checks, drafts
+from ui.workflow.rules import checks, drafts, effects
 from ui.workflow.workspace import Workspace
 
 TABS = {
@@ -41,10 +40,13 @@ def show() -> None:
         _other_columns(visit, workspace, version)
         return
     bench = Bench(visit, workspace, visit.desk, version)
+    if refusal := effects.refusal(workspace, version.rule_set):
+        notice(refusal, "error")
+        own_rules.show_removal(bench)
+        return
     _summary(bench)
     with st.container():
-        for shift in shifts(bench.decisions):
-            notice(shift, "warning")
+        standing.show_notes(workspace, version.rule_set)
         learn_again.show_proposal(bench)
     tabs({title: partial(part, bench) for title, part in TABS.items()})
 
@@ -61,9 +63,9 @@ def _no_rules(visit: Visit, workspace: Workspace) -> None:
 
 
 def _other_columns(visit: Visit, workspace: Workspace, version: Version) -> None:
-    notice("These rules were made for other columns than those now paired on the Data page.", "warning")
+    notice("These rules were made for other columns, or other kinds of column, than those on the Data page.", "warning")
     with st.container(horizontal=True):
-        if moved := drafts.on_renamed_columns(workspace, version.rule_set):
+        if moved := drafts.on_changed_columns(workspace, version.rule_set):
             use = act(drafts.edit, visit.desk, moved)
             st.button(
                 "Use these rules on the new columns", type="primary", on_click=use, disabled=not visit.user.is_expert
@@ -92,7 +94,7 @@ def _summary(bench: Bench) -> None:
         st.metric(
             "Found (recall)",
             percent(figures.recall if figures else None),
-            help="The share of true matches among the candidates that the rules find, from the check sample.",
+            help="The share of all true matches that the rules find, from the check sample and the audit.",
         )
         st.metric(
             "Agrees with labels",

@@ -7,8 +7,8 @@ import streamlit as st
 
 from engine.rules.document import Rule, digest_of
 from engine.rules.files import to_json
-from engine.rules.glossary import glossary, weights_note
-from engine.rules.wording import VERDICTS
+from engine.rules.glossary import reading_notes
+from engine.rules.wording import VERDICTS, rule_name
 from store.project import Project
 from store.versions import Version
 from ui.screens.frame import link
@@ -35,7 +35,7 @@ def show(bench: Bench) -> None:
         notice("Only an expert can approve rules.")
     else:
         st.markdown("Approve or reject each rule, then the set. A rejected rule's pairs go to review.")
-    for note in filter(None, [weights_note(bench.rule_set), *glossary(bench.rule_set)]):
+    for note in reading_notes(bench.rule_set):
         text(note, quiet=True)
     notes, signing = rule_notes(bench), not approved and not bench.locked
     for rule in bench.rule_set.rules:
@@ -93,7 +93,9 @@ def _sign(bench: Bench) -> None:
     elif exports.is_vague(figures.precision):
         notice("Too few pairs are checked to tell how good these rules are. Check more first.", "warning")
     for rule in failing:
-        notice(f"Rule {rule.id}. {exports.checked(rule, figures).removeprefix('⚠ ')} Reject or change it.", "warning")
+        notice(
+            f"{rule_name(rule.id)}. {exports.checked(rule, figures).removeprefix('⚠ ')} Reject or change it.", "warning"
+        )
     if failing:
         st.checkbox("Sign it all the same", key=accepted)
     _comment_box(bench, None, "Comment on the whole set")

@@ -45,11 +45,17 @@ class Bench:
     def edit(self, change: Callable[..., RuleSet], *arguments: Any) -> None:
         """Saves what one of `engine.rules.edits` makes of the rules, on top of an own edit that is not drawn yet."""
         rule_set = self.desk.version.rule_set
-        if rule_set.paths != self.rule_set.paths:
+        if _ids(rule_set) != _ids(self.rule_set):
             raise KatmatchError("Your last change was not on the screen yet, so this one was not saved. Make it again.")
-        drafts.edit(self.desk, change(rule_set, *arguments))
+        changed = change(rule_set, *arguments)
+        self.workspace.decisions(changed)  # An always rule that would join an absurd number of pairs is refused here.
+        drafts.edit(self.desk, changed)
 
     def button(self, label: str, key: str, action: Callable[..., object], *arguments: Any, **look: Any) -> None:
         """An expert's button. It belongs to this version, so a late press cannot reach the next."""
         look["disabled"] = self.locked or look.get("disabled", False)
         st.button(label, f"{key}-of-{self.version.id}", on_click=act(action, *arguments), **look)
+
+
+def _ids(rule_set: RuleSet) -> dict[str, str]:
+    return {path: rule.id for path, rule in rule_set.leaf_rules.items()}

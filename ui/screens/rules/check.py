@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from engine.data.labels import NO_LABELS
 from engine.evaluation.check_sample import WANTED_WIDTH, more_checks
 from ui.screens import label_batches
 from ui.screens.pair_view import ask
@@ -27,6 +28,11 @@ def show(bench: Bench) -> None:
                 "A **check sample** can: it is drawn at random from every rule, and nothing is learned from it. "
                 "The rules' verdict is hidden while you answer."
             )
+            if earlier := len(label_book(workspace).agreed("check")):
+                notice(
+                    f"{earlier:,} pairs were checked before the tables, their columns or the search changed. Those "
+                    "answers still overrule the rules, but they are no random sample of today's candidates."
+                )
         if not waiting:
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 count = st.number_input("Pairs to check", 10, 2000, 100, 10, width=170)
@@ -44,12 +50,13 @@ def show(bench: Bench) -> None:
 def _figures(bench: Bench) -> None:
     figures = checks.figures(bench.workspace, bench.rule_set)
     st.metric("Checked", figures.checked if figures else 0)
+    text(bench.workspace.outcome(bench.rule_set, NO_LABELS).audit.sentence, quiet=True)
     if figures is None:
         return
     if is_vague(figures.precision):
         notice("Too few are checked to tell yet.", "warning")
     text(f"{percent(figures.precision)} of the matches are right.")
-    text(f"{percent(figures.recall)} of the true matches among the candidates are found.")
+    text(f"{percent(figures.recall)} of the true matches are found.")
     more, points = more_checks(figures), round(WANTED_WIDTH * 50)
     advice = (
         f"About {more:,} more checks would narrow both to ±{points} points."
@@ -57,7 +64,7 @@ def _figures(bench: Bench) -> None:
         else f"Both are within ±{points} points."
     )
     st.caption(
-        f"The truth very likely lies in the brackets (95% intervals). {advice} "
+        f"The truth very likely lies in the brackets (95% intervals). Recall counts what the search missed. {advice} "
         "Each rule's own figure is under “Tree and rules”."
     )
     if figures.tuned:

@@ -3,14 +3,15 @@
 import streamlit as st
 from markupsafe import Markup
 
-from engine.rules import edits, explanations, wording
+from engine.rules import edits, margins, wording
 from engine.rules.diagram import draw, is_large
 from engine.rules.document import Rule
-from engine.rules.glossary import glossary
+from engine.rules.glossary import glossary, learning_notes
 from engine.rules.tree import Node, walk
-from ui.screens.pair_view import badge, pair_list, show_why
+from ui.screens.pair_view import pair_list
 from ui.screens.parts import act, choose, html, on_value, revealed, showing, text
-from ui.screens.rules import changes, thresholds, weights
+from ui.screens.reasons import badge, show_why
+from ui.screens.rules import changes, points, thresholds
 from ui.screens.rules.bench import Bench
 from ui.workflow.results.exports import checked
 from ui.workflow.rules import checks, effects
@@ -23,15 +24,14 @@ def show(bench: Bench) -> None:
     rule_set, lit = bench.rule_set, bench.visit.lit_rule
     large = is_large(rule_set)
     with st.container():
-        weights.show(bench)
+        points.show(bench)
+        for note in learning_notes(rule_set.learning):
+            text(note, quiet=True)
     tree, rules = (st.container(key="large-tree"), st.container()) if large else st.columns([3, 2], gap="medium")
     with tree:
         source = draw(rule_set, bench.decisions.counts, lit)
         st.graphviz_chart(source, alt="The rules as a tree", width="stretch" if len(rule_set.rules) > 3 else "content")
-    rules.caption(
-        f"{wording.counted(len(rule_set.rules), 'rule')}. Every pair gets exactly one. "
-        "Open a rule to see examples or to change it."
-    )
+    rules.caption("The first rule that a pair meets decides it. Open a rule to see examples or to change it.")
     with rules, st.container(height=560 if len(rule_set.rules) > 3 else "content", border=False, gap="xsmall"):
         notes = rule_notes(bench)
         for rule in rule_set.rules:
@@ -70,7 +70,7 @@ def rule_notes(bench: Bench) -> dict[str, str]:
     """By rule id: how many pairs it decides, how right it is, and who has signed it."""
     workspace, rule_set = bench.workspace, bench.rule_set
     figures, judged = checks.figures(workspace, rule_set), standing(workspace.project, rule_set)
-    idle, counts = explanations.idle_rules(bench.decisions, workspace.scorer_for(rule_set)), bench.decisions.counts
+    idle, counts = margins.idle_rules(bench.decisions, workspace.scorer_for(rule_set)), bench.decisions.counts
     notes = {}
     for rule in rule_set.rules:
         decides = f"Decides {wording.counted(counts[rule.id], 'pair')}."
@@ -82,7 +82,7 @@ def rule_notes(bench: Bench) -> dict[str, str]:
 
 
 def show_rule(rule: Rule, note: str) -> None:
-    clauses = wording.clauses(rule.steps) or ["any pair"]
+    clauses = wording.clauses(rule.steps)
     lines = Markup().join(
         Markup("<li><b>{}</b>{}</li>").format("and" if i else "if", one) for i, one in enumerate(clauses)
     )
@@ -92,21 +92,22 @@ def show_rule(rule: Rule, note: str) -> None:
 def _opened(bench: Bench, rule: Rule) -> None:
     workspace, rule_set = bench.workspace, bench.rule_set
     with revealed("rule", rule.id, border=True):
-        st.header(f"Rule {rule.id}")
+        st.header(wording.rule_name(rule.id))
         with st.container(horizontal=True, vertical_alignment="bottom"):
             key = showing(f"verdict-{rule.id}", rule.verdict)
             changed = on_value(key, lambda verdict: bench.edit(edits.set_verdict, rule.id, verdict))
             choose("Verdict", wording.VERDICTS, key=key, on_change=changed, disabled=bench.locked, width=160)
             if rule.source == "tree":
                 _split(bench, rule)
-        typical, borderline = explanations.examples(bench.decisions, workspace.scorer_for(rule_set), rule.id, 6)
-        for column, title, found in zip(st.columns(2), ("Typical", "Borderline"), (typical, borderline), strict=True):
+        typical, borderline = margins.examples(bench.decisions, workspace.scorer_for(rule_set), rule.id, 6)
+        shown = {"Typical pairs": typical, "Borderline pairs" if rule.steps else "Near misses": borderline}
+        for column, (title, found) in zip(st.columns(2), shown.items(), strict=True):
             with column:
-                st.subheader(f"{title} pairs")
+                st.subheader(title)
                 pair_list(
                     workspace,
                     bench.decisions.pairs[found],
-                    f"{title}-{rule.id}",
+                    f"{title.split()[0]}-{rule.id}",
                     lambda pair: show_why(workspace, rule_set, pair),
                     2,
                 )

@@ -3,12 +3,14 @@
 import streamlit as st
 
 from engine.rules.differences import differences
+from engine.rules.document import RuleSet
 from engine.rules.files import outdated
 from store.versions import Version
 from ui.screens.frame import in_tray
 from ui.screens.parts import act, notice
 from ui.screens.session import Visit
-from ui.workflow.rules import drafts
+from ui.workflow.rules import drafts, effects
+from ui.workflow.workspace import Workspace
 
 LONGEST_SAID = 400
 
@@ -47,3 +49,9 @@ def show_outdated(visit: Visit, version: Version) -> None:
 def _renew(visit: Visit, desk: drafts.Desk, version: Version) -> None:
     drafts.renew(desk, version)
     visit.say(f"Version {desk.seen} is a draft of the same rules. On the Rules page, check it and approve it.", "good")
+
+
+def show_notes(workspace: Workspace, rule_set: RuleSet) -> None:
+    """What a nightly run would say of these rules on these tables."""
+    for note in effects.cautions(workspace, rule_set):
+        notice(note, "warning")

@@ -24,14 +24,14 @@ _PRUNINGS: dict[Verdict | bool, str] = {
 
 def show(bench: Bench, path: Path, steps: tuple[Step, ...], question: Question) -> None:
     measure = question.measure
-    below = [id for id, leaf in bench.rule_set.paths.items() if leaf.startswith(path)]
+    below = wording.rule_names([rule.id for rule in bench.rule_set.below(path + "y")])
     with st.container(border=True, key=f"node-{path}", gap="xsmall"):
         with st.container(horizontal=True, wrap=False):
             html(
-                '<p class="km-text"><b title="{}">{}</b><br><span class="km-quiet">Part of rules {}</span></p>',
+                '<p class="km-text"><b title="{}">{}</b><br><span class="km-quiet">Part of {}</span></p>',
                 measure.metric.exact,
                 wording.question(question),
-                ", ".join(below),
+                below,
             )
             menu = st.popover("Change", key=f"change-{path}", on_change="rerun", disabled=bench.locked, size="small")
             if menu.open:
@@ -42,9 +42,9 @@ def show(bench: Bench, path: Path, steps: tuple[Step, ...], question: Question) 
             _histogram(spread, question)
             key = showing(f"threshold-{path}-{measure.name}", question.threshold)
             st.select_slider(
-                f"Threshold of rules {', '.join(below)}",
+                f"Threshold of {below}",
                 spread.stops,
-                format_func=lambda stop: wording.amount(measure, stop),
+                format_func=lambda stop: wording.bound(replace(question, threshold=stop)),
                 key=key,
                 on_change=on_value(
                     key, lambda to: bench.edit(edits.set_question, path, replace(question, threshold=to))
@@ -78,7 +78,7 @@ def _change(bench: Bench, path: Path, steps: tuple[Step, ...], question: Questio
         swapped = effects.with_measure(bench.workspace, bench.rule_set, steps, question, measures[name])
         bench.edit(edits.set_question, path, swapped)
 
-    measures = {one.name: one for one in (*bench.workspace.pool.measures, question.measure)}
+    measures = {one.name: one for one in (*effects.measures_on_offer(bench.workspace), question.measure)}
     key = showing(f"measure-{path}", question.measure.name)
     choose(
         "Measure",

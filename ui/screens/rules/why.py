@@ -4,8 +4,9 @@ import streamlit as st
 
 from engine.data.pairs import Pairs
 from engine.rules.document import RuleSet
-from ui.screens.pair_view import label_buttons, show_fate, show_pair, show_way
+from ui.screens.pair_view import label_buttons, show_pair
 from ui.screens.parts import choose, notice
+from ui.screens.reasons import show_fate, show_way
 from ui.workflow.results import tables
 from ui.workflow.workspace import Workspace
 

@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from engine import pipeline
-from engine.blocking.candidates import settings_for
+from engine.blocking.candidates import Search, Searcher, settings_for
 from engine.cleaning.records import line_up
 from engine.data.pairs import Pairs
 from engine.errors import KatmatchError
 from engine.io.writing import write_atomically
 from engine.learning.pool import Pool
 from engine.measures.catalogue import parse_measure
+from engine.rules.document import SEMANTICS
 from store import jobs
 from store.project import Project
 from ui.workflow.data.hif_job import update_training
@@ -24,7 +25,7 @@ from ui.workflow.worker import Progress
 
 
 def cache_file(project: Project, setup: Setup) -> Path:
-    return project.subfolder("cache") / f"pool-{version('katmatch')}-{setup.key}.npz"
+    return project.subfolder("cache") / f"pool-{version('katmatch')}-{SEMANTICS}-{setup.key}.npz"
 
 
 def start_preparing(project: Project, user: User, setup: Setup) -> None:
@@ -62,11 +63,11 @@ def prepare_project(project: Project, progress: Progress, key: str) -> None:
     buffer = io.BytesIO()
     np.savez(
         buffer,
-        candidates=prepared.candidates.keys,
+        **prepared.search.arrays(),
         measures=[measure.name for measure in pool.measures],
-        pairs=pool.pairs.keys,
+        pool=pool.pairs.keys,
         values=pool.values,
-        weights=pool.weights,
+        pool_weights=pool.weights,
     )
     for old in project.subfolder("cache").glob("pool-*.npz"):
         old.unlink()
@@ -77,9 +78,7 @@ def prepare_project(project: Project, progress: Progress, key: str) -> None:
 def load_prepared(project: Project, setup: Setup) -> tuple[pipeline.Prepared, Pool]:
     records = line_up(setup.tables(project), setup.attributes)
     with np.load(cache_file(project, setup)) as saved:
-        candidates = Pairs.from_keys(saved["candidates"])
-        prepared = pipeline.Prepared(records, setup.candidates or settings_for(records), candidates)
+        searcher = Searcher(records, setup.candidates or settings_for(records))
+        prepared, pairs = pipeline.Prepared(searcher, Search.of_arrays(saved)), Pairs.from_keys(saved["pool"])
         measures = tuple(map(parse_measure, saved["measures"].tolist()))
-        return prepared, Pool(
-            prepared.scorer, measures, Pairs.from_keys(saved["pairs"]), saved["values"], saved["weights"]
-        )
+        return prepared, Pool(prepared.scorer, measures, pairs, saved["values"], saved["pool_weights"])

@@ -10,17 +10,18 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from engine.cleaning.records import with_placeholders
 from engine.data.attribute import Attribute
 from engine.data.headers import header_key, unique_names
 from engine.data.search_settings import CandidateSettings
 from engine.data.table import ReadOptions, Table
 from engine.errors import ChoiceNeeded, KatmatchError
 from engine.io.writing import write_atomically
-from engine.rules.migration import RELEASE_YEAR
+from engine.rules.migration import RELEASE_YEAR, settings_of_format_1
 from engine.schema.attribute_values import attribute_values
 from engine.schema.column_pairing import make_attribute, pair_columns
 from engine.schema.tables import read_table
@@ -156,12 +157,19 @@ class Setup:
     def key(self) -> str:
         """Identifies the records and their order. Stored models are filed under it, so its form must not change."""
         uploads = [[one.file, {name: getattr(one.options, name) for name in _CHOSEN}] for one in self.uploads]
-        parts = [
-            uploads,
-            [one.model_dump() for one in self.attributes],
-            self.candidates and self.candidates.model_dump(),
-        ]
+        parts = [uploads, list(map(_as_keyed, self.attributes)), self.candidates and _search_as_keyed(self.candidates)]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+
+
+def _as_keyed(attribute: Attribute) -> dict[str, Any]:
+    """Its name, columns and type, and whatever else does not follow from those."""
+    basic = attribute.model_dump(include={"name", "left", "right", "type"})
+    return basic if Attribute(**basic) == attribute else attribute.model_dump()
+
+
+def _search_as_keyed(settings: CandidateSettings) -> dict[str, Any]:
+    items = list(settings.model_dump(exclude={"pair_budget", "least_budget"}).items())
+    return dict([*items[:4], ("letter_budget", 125_000 * settings.pair_budget), *items[4:]])
 
 
 def _tables(project: Project, *uploads: Upload | None) -> tuple[Table, ...]:
@@ -183,7 +191,7 @@ def _saved_pairing(project: Project, linking: bool) -> tuple[list[Attribute], Ca
     saved = project.setting("pairing")
     if not saved or saved["linking"] != linking:
         return [], None
-    candidates = saved["candidates"] and CandidateSettings(**saved["candidates"])
+    candidates = saved["candidates"] and settings_of_format_1(saved["candidates"])
     return [Attribute(**one) for one in saved["attributes"]], candidates
 
 
@@ -196,7 +204,8 @@ def lapsed(project: Project, setup: Setup) -> list[str]:
 @lru_cache(maxsize=32)
 def _suggested(project: Project, left: Upload, right: Upload | None) -> tuple[Attribute, ...]:
     try:
-        return pair_columns(_tables(project, left, right))
+        tables = _tables(project, left, right)
+        return with_placeholders(tables, pair_columns(tables))
     except KatmatchError:  # The Data page then asks the user to pair them.
         return ()
 
@@ -244,5 +253,6 @@ def pair_by_hand(project: Project, setup: Setup, pairs: Sequence[tuple[Sequence[
     attributes = [known.get(pair) or make_attribute(setup.tables(project), *pair) for pair in dict.fromkeys(chosen)]
     names = unique_names(one.name for one in attributes)
     named = tuple(one.model_copy(update={"name": name}) for one, name in zip(attributes, names, strict=True))
+    named = with_placeholders(setup.tables(project), named, but=setup.attributes)
     save_pairing(project, setup := replace(setup, attributes=named))
     return setup

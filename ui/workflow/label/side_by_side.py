@@ -5,11 +5,17 @@ import unicodedata
 from dataclasses import dataclass
 from itertools import accumulate
 
+import polars as pl
+
+from engine.cleaning.values import cleaned, with_equivalents
+from engine.data.attribute import SEVERAL, Attribute
 from engine.data.headers import find_column
 from engine.data.pairs import Pairs
 from engine.data.records import Records
 
 LONGEST_SHOWN, LONGEST_BRIEF = 1000, 160
+_WHOLE = (*SEVERAL, "date", "amount", "place")
+"""Kinds that are not cleaned word by word."""
 
 Marked = list[tuple[str, bool]]
 """A value in pieces, each with whether it differs."""
@@ -41,7 +47,7 @@ def side_by_side(records: Records, pair: Pairs, brief: bool = False) -> SideBySi
             texts.append(" ".join(filter(None, (cells[side][name] for name in names))))
             rest[side] = {name: value for name, value in rest[side].items() if name not in names}
         if any(texts):
-            left, right = (_marked(_short(texts[i], longest), words[1 - i] if texts[1 - i] else None) for i in (0, 1))
+            left, right = _compared(records, attribute, places, [_short(text, longest) for text in texts], words)
             rows.append((attribute.name, left, right))
     for name in (rest[0] | rest[1]) if not brief else ():
         own = [[(_short(row[name], longest), False)] if row.get(name) else [] for row in rest]
@@ -51,6 +57,27 @@ def side_by_side(records: Records, pair: Pairs, brief: bool = False) -> SideBySi
             )
     one, other = (f"{table.name}: {records.ids[at]}" for table, at in zip(tables, places, strict=True))
     return SideBySide((one, other), rows)
+
+
+def _compared(
+    records: Records, attribute: Attribute, places: list[int], texts: list[str], words: list[list[str]]
+) -> list[Marked]:
+    """Nothing is marked that cleaning removes or makes the same."""
+    column = records.columns[attribute.name]
+    clean = column.strings(column.slots[places])
+    if clean[0] == clean[1] or not all(clean):
+        noted = (text + " (counts as empty)" * bool(text and not own) for text, own in zip(texts, clean, strict=True))
+        return [_marked(text, None) for text in noted]
+    sides = [_marked(text, theirs) for text, theirs in zip(texts, words[::-1], strict=True)]
+    if attribute.kind in _WHOLE or (attribute.is_prose and not attribute.equivalents):
+        return sides
+    pieces = pl.Series([piece for side in sides for piece, _ in side], dtype=pl.String)
+    read = iter(cleaned(with_equivalents(pieces, attribute.equivalents), attribute.kind))
+    lacking = [" ".join(set(own.split()) - set(other.split())) for own, other in (clean, clean[::-1])]
+    return [
+        [(piece, differs & any(word in own for word in next(read).split())) for piece, differs in side]
+        for side, own in zip(sides, lacking, strict=True)
+    ]
 
 
 def _marked(value: str, theirs: list[str] | None) -> Marked:

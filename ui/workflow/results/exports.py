@@ -5,11 +5,12 @@ from datetime import UTC, datetime
 
 import jinja2
 
+from engine import pipeline
 from engine.rules import wording
 from engine.rules.diagram import FILLS, SIGNS
 from engine.rules.document import CheckFigures, Estimate, Rule, RuleSet
 from engine.rules.files import find_weights
-from engine.rules.glossary import glossary, weights_note
+from engine.rules.glossary import KINDS, reading_notes
 from engine.rules.tree import Node
 from store.project import Project
 from store.versions import Version
@@ -58,14 +59,16 @@ def report(workspace: Workspace, version: Version, with_labels: bool = True) -> 
     outcome = tables.outcome(workspace, rule_set, with_labels)
     templates = jinja2.Environment(loader=jinja2.PackageLoader("ui.workflow.results", "."), autoescape=True)
     templates.tests["node"] = lambda tree: isinstance(tree, Node)
-    templates.filters.update(percent=percent, number="{:,}".format, question=wording.question, checked=checked)
+    templates.filters.update(
+        percent=percent, number="{:,}".format, question=wording.question, checked=checked, named=wording.rule_name
+    )
     return templates.get_template("report.html").render(
         name=workspace.project.name,
         now=datetime.now(UTC),
         version=version,
         rule_set=rule_set,
         tables=workspace.records.tables,
-        candidates=len(workspace.candidates),
+        candidates=len(outcome.decisions.pairs),
         counts=workspace.decisions(rule_set).counts,
         matches=len(outcome.matches.pairs),
         overruled=tables.overruled(outcome),
@@ -74,8 +77,10 @@ def report(workspace: Workspace, version: Version, with_labels: bool = True) -> 
         training=checks.agreement(workspace, rule_set, book.training),
         test=checks.agreement(workspace, rule_set, book.agreed("test")),
         approvals=rule_set.approvals or list(drafts.standing(workspace.project, rule_set).values()),
-        notes=[weights_note(rule_set), *glossary(rule_set)],
-        leaves={path: id for id, path in rule_set.paths.items()},
+        notes=reading_notes(rule_set),
+        kinds=KINDS,
+        audit=outcome.audit,
+        alarms=[*pipeline.alarms(outcome), *pipeline.notes(outcome)],
         verdicts=wording.VERDICTS,
         fills=FILLS,
         signs=SIGNS,

@@ -13,7 +13,7 @@ from engine.entities.matches import BY_LABEL, Matches, strength
 from engine.entities.outcome import Fate, Outcome
 from engine.errors import KatmatchError
 from engine.rules.document import RuleSet
-from engine.rules.wording import counted
+from engine.rules.wording import amount, counted
 from ui.workflow.label.answers import WORDS, outranked, record
 from ui.workflow.label.batches import Receipt
 from ui.workflow.label.book import label_book
@@ -55,7 +55,9 @@ def account(workspace: Workspace, result: Outcome, fate: Fate, pair: Pairs) -> s
         winners = "; ".join(" with ".join(ids) for ids in result.records.id_frame(fate.winners[:3]).iter_rows())
         return f"A record may have only one partner, and another match comes first: {winners}."
     if fate.cause == "search":
-        return "These two are not a candidate pair: each has closer neighbours, so the rules never see them."
+        return (
+            "These two are not a candidate pair: the search did not bring them together, so the rules never saw them."
+        )
     return ""
 
 
@@ -72,8 +74,11 @@ def clustered(result: Outcome, fate: Fate, pair: Pairs) -> str:
 def closest(result: Outcome, position: int) -> Pairs:
     """A record's candidates, the most similar first."""
     candidates = result.decisions.pairs
-    own = candidates[(candidates.a == position) | (candidates.b == position)]
-    return own[np.argsort(-strength(result.scorer, own), kind="stable")]
+    original = result.records.originals[position]
+    own = candidates[(candidates.a == original) | (candidates.b == original)]
+    others = own.a + own.b - original
+    own = Pairs.of(np.full(len(own), position), np.where(others == position, original, others))
+    return own[np.argsort(-strength(result.decisions.rule_set, result.scorer, own), kind="stable")]
 
 
 def search(records: Records, query: str) -> Bools:
@@ -105,6 +110,10 @@ def summaries(records: Records, side: int, positions: Ints) -> list[str]:
     return [" · ".join(filter(None, row))[:140] for row in cells(records, side, positions).iter_rows()]
 
 
+def summary(records: Records, position: int) -> str:
+    return summaries(records, int(position >= records.left_count), np.array([position]))[0]
+
+
 def cluster_summary(result: Outcome) -> pl.DataFrame:
     """Each cluster of two records or more: its first member, size, links and weakest link."""
     cluster, pairs = result.clusters, result.matches.pairs
@@ -119,7 +128,7 @@ def cluster_menu(result: Outcome, summary: pl.DataFrame, weakest_first: bool, mo
     shown = (summary.sort("weakest", "first") if weakest_first else summary).head(most)
     examples = summaries(result.records, 0, shown["first"].to_numpy())
     return {
-        first: f"{size} records, weakest link {weakest:.0%} similar: {example}"
+        first: f"{size} records, weakest link {amount(result.decisions.rule_set.scored_by, weakest)}: {example}"
         for (first, size, weakest), example in zip(
             shown.select("first", "size", "weakest").iter_rows(), examples, strict=True
         )

@@ -7,6 +7,7 @@ from typing import Literal
 from engine.errors import KatmatchError
 from engine.rules.document import Approval, Rule, RuleSet
 from engine.rules.edits import set_verdict
+from engine.rules.profile import profile
 from engine.rules.tree import Verdict
 from store import versions
 from store.project import Project
@@ -86,7 +87,7 @@ def approve_set(
     new.append(_judgement(desk, rule_set, None, "approved", comment))
     approved = rule_set.changed(
         status="approved",
-        shares=workspace.decisions(rule_set).shares,
+        profile=profile(workspace.records, workspace.decisions(rule_set).matches),
         check=figures,
         approvals=(*judged.values(), *new),
     )

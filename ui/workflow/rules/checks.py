@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.data.labels import Labels
+from engine.data.labels import NO_LABELS, Labels
 from engine.data.pairs import Pairs
 from engine.errors import KatmatchError
 from engine.evaluation import check_sample
@@ -65,7 +65,8 @@ def figures(workspace: Workspace, rule_set: RuleSet) -> CheckFigures | None:
 @remembered()
 def _figures(workspace: Workspace, rule_set: RuleSet, ids: tuple[int, ...], answers: Labels) -> CheckFigures:
     tuned = versions.version(workspace.project, ids[0]).rule_set.rules != rule_set.rules
-    return check_sample.check_figures(strata(workspace, ids), workspace.decisions(rule_set), answers, tuned)
+    outcome = workspace.outcome(rule_set, NO_LABELS)
+    return check_sample.check_figures(strata(workspace, ids), outcome.decisions, outcome.audit, answers, tuned)
 
 
 def fails(rule: Rule, figures: CheckFigures | None) -> bool:

@@ -10,7 +10,7 @@ from engine.io.writing import write_atomically
 from engine.learning.learner import LearnOptions
 from engine.rules.differences import differences
 from engine.rules.document import Approval, RuleSet, Weights
-from engine.rules.files import find_weights, from_json, weights_of
+from engine.rules.files import find_weights, from_users_file, weights_of
 from store import versions
 from store.project import Project
 from store.versions import Version
@@ -168,12 +168,9 @@ def renew(desk: Desk, approved: Version) -> None:
     desk.save(approved.rule_set.edited(), "restored", f"Took up version {approved.id} to check it again.")
 
 
-def on_renamed_columns(workspace: Workspace, rule_set: RuleSet) -> RuleSet | None:
-    """The same rules for the project's attributes, if those differ only in the columns that they are read from."""
-    ours, theirs = (
-        {one.name: one.model_dump(exclude={"left", "right"}) for one in attributes}
-        for attributes in (workspace.records.attributes, rule_set.attributes)
-    )
+def on_changed_columns(workspace: Workspace, rule_set: RuleSet) -> RuleSet | None:
+    """The same rules for the project's attributes, if those have the same names, however they are read and cleaned."""
+    ours, theirs = ({one.name for one in some} for some in (workspace.records.attributes, rule_set.attributes))
     if ours != theirs or rule_set.uses_hif:
         return None
     moved = rule_set.edited(attributes=workspace.records.attributes)
@@ -191,7 +188,7 @@ def import_rules(desk: Desk, files: dict[str, bytes]) -> None:
     documents = [name for name in files if not name.endswith(".safetensors")]
     if len(documents) != 1:
         raise KatmatchError("Choose one rule-set JSON file, with its .safetensors file if it has one.")
-    rule_set = from_json(files[documents[0]], documents[0])
+    rule_set = from_users_file(files[documents[0]], documents[0])
     if rule_set.uses_hif:
         models = desk.project.subfolder("models")
         for content in files.values():
@@ -200,9 +197,7 @@ def import_rules(desk: Desk, files: dict[str, bytes]) -> None:
         find_weights(rule_set.hif, models)
     setup = _setup_for(desk.project, rule_set)
     worded = tuple(rule.model_copy(update={"text": rule.sentence}) for rule in rule_set.rules)
-    # The shares at approval stay, so that the app can say how far these tables differ from those.
-    draft = _with_needed_hif(rule_set.edited(rules=worded)).changed(shares=rule_set.shares)
-    desk.save(draft, "imported", f"Imported from {documents[0]}.")
+    desk.save(_with_needed_hif(rule_set.edited(rules=worded)), "imported", f"Imported from {documents[0]}.")
     start_preparing(desk.project, desk.user, setup)
 
 

@@ -1,20 +1,24 @@
 """What rules do to the pairs: the spread of a measure at a node, and the pairs that flip between two versions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine import pipeline
 from engine.data.arrays import Floats, Ints
-from engine.data.labels import Labels
+from engine.data.labels import NO_LABELS, Labels
 from engine.data.pairs import Pairs
+from engine.errors import KatmatchError
 from engine.learning.induction.splits import round_thresholds
 from engine.learning.split_suggestions import suggest_questions
 from engine.measures.catalogue import Measure
+from engine.measures.offer import expert_measures
 from engine.measures.scorer import Scorer
 from engine.rules import wording
 from engine.rules.document import Rule, RuleSet
-from engine.rules.evaluator import holds
+from engine.rules.edits import add_rule
+from engine.rules.evaluator import decide, holds
 from engine.rules.tree import Question, Step, Verdict
 from ui.workflow.label.book import label_book
 from ui.workflow.memo import remembered
@@ -40,12 +44,17 @@ def stops(workspace: Workspace, rule_set: RuleSet, measure: Measure) -> list[flo
 
 @remembered(64)
 def _stops(workspace: Workspace, scorer: Scorer, measure: Measure) -> list[float]:
-    values = (
-        scorer.on_pairs([measure], workspace.pool.pairs)[measure.name]
-        if measure not in workspace.pool.measures
-        else workspace.pool.values[workspace.pool.measures.index(measure)]
-    )
+    values = _on_pool(workspace, scorer, measure)
     return sorted(round(float(stop), 4) + 0.0 for stop in round_thresholds(measure, values)) or [0.0]
+
+
+def _on_pool(workspace: Workspace, scorer: Scorer, measure: Measure) -> Floats:
+    pool = workspace.pool
+    return pool.row(measure) if measure in pool.measures else scorer.on_pairs([measure], pool.pairs)[measure.name]
+
+
+def measures_on_offer(workspace: Workspace) -> list[Measure]:
+    return expert_measures(workspace.records, workspace.pool.measures)
 
 
 def spread(
@@ -116,32 +125,54 @@ def with_measure(
     pool = workspace.pool
     values = workspace.values_on(rule_set, pool.pairs)
     reaching = holds(steps, values, len(pool.pairs))
-    answers, own = old.answers(values[old.measure.name])[reaching], pool.values[pool.measures.index(measure)][reaching]
+    answers, own = old.answers(values[old.measure.name])[reaching], pool.row(measure)[reaching]
     trials = (Question(measure, stop, old.missing) for stop in stops(workspace, rule_set, measure))
     return min(trials, key=lambda trial: pool.weights[reaching][trial.answers(own) != answers].sum())
 
 
 def split_suggestions(workspace: Workspace, rule_set: RuleSet, rule: Rule) -> dict[Question, str]:
     """Questions that would split a rule, each with about how many of its pairs would answer yes."""
-    return _suggestions(workspace, rule_set, rule.steps, label_book(workspace).training)
+    return _suggestions(workspace, rule_set, rule.id, label_book(workspace).training)
 
 
 @remembered()
-def _suggestions(
-    workspace: Workspace, rule_set: RuleSet, steps: tuple[Step, ...], labels: Labels
-) -> dict[Question, str]:
-    pool, suggestions = workspace.pool, {}
-    weights = pool.weights * holds(steps, workspace.values_on(rule_set, pool.pairs), len(pool.pairs))
-    for question in suggest_questions(pool, labels, steps):
-        yes = weights @ question.answers(pool.values[pool.measures.index(question.measure)])
+def _suggestions(workspace: Workspace, rule_set: RuleSet, id: str, labels: Labels) -> dict[Question, str]:
+    pool, suggestions = workspace.meanings(rule_set.hif).pool if rule_set.hif else workspace.pool, {}
+    deciding = decide(rule_set, workspace.scorer_for(rule_set), pool.pairs).rule_ids
+    weights = pool.weights * (deciding == id).to_numpy()
+    for question in suggest_questions(pool, labels, rule_set, id):
+        yes = weights @ question.answers(pool.row(question.measure))
         if 0 < yes < weights.sum():
             suggestions[question] = f"{wording.question(question)} ({yes / weights.sum():.0%} of its pairs say yes)"
     return suggestions
 
 
 def reach(workspace: Workspace, rule_set: RuleSet, verdict: Verdict, steps: Sequence[Step]) -> str:
-    """What a new rule would do, in a sentence."""
-    values = workspace.prepared.scorer.on_candidates([question.measure for question, _ in steps])
-    met = holds(steps, values, len(workspace.candidates))
-    other = met & ~workspace.decisions(rule_set).where(verdict)
-    return f"That fits {wording.counted(met.sum(), 'pair')}, and would change the verdict of {other.sum():,}."
+    """What a new rule would do to the matches that are delivered, in a sentence."""
+    trial = add_rule(rule_set, verdict, steps)
+    decided = workspace.decisions(trial).counts[trial.expert_rules[-1].id]
+    changed = flips(workspace, rule_set, trial)
+    return (
+        f"It would decide {wording.counted(decided, 'pair')}. "
+        f"The matches would gain {len(changed.gained):,} and lose {len(changed.lost):,}."
+    )
+
+
+def refusal(workspace: Workspace, rule_set: RuleSet) -> str:
+    """Why the rules cannot run on these tables, or nothing."""
+    try:
+        workspace.decisions(rule_set)
+    except KatmatchError as error:
+        return str(error)
+    return ""
+
+
+def cautions(workspace: Workspace, rule_set: RuleSet) -> list[str]:
+    return _cautions(workspace, rule_set, repr(rule_set.profile))
+
+
+@remembered()
+def _cautions(workspace: Workspace, rule_set: RuleSet, profile: str) -> list[str]:
+    """The profile is not signed, so rules that are otherwise the same may differ in it."""
+    outcome = replace(workspace.outcome(rule_set, NO_LABELS), decisions=workspace.decisions(rule_set))
+    return [*pipeline.alarms(outcome), *pipeline.notes(outcome)]
