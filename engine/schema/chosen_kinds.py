@@ -1,6 +1,7 @@
 """Kinds that a user chooses, in place of the guessed ones."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import get_args
 
 from engine.data.attribute import Attribute, Kind
@@ -22,7 +23,7 @@ def with_kinds(attributes: Sequence[Attribute], kinds: Mapping[str, str]) -> tup
     """`kinds` are by an attribute's name, or by any of its columns."""
     chosen = list(attributes)
     for column, kind in kinds.items():
-        names = [{header_key(name) for name in (one.name, *one.left, *one.right)} for one in attributes]
+        names = [{header_key(name) for name in (one.name, *chain(*one.columns))} for one in attributes]
         places = [place for place, own in enumerate(names) if header_key(column) in own]
         if not places:
             compared = quoted([one.name for one in attributes])

@@ -34,7 +34,7 @@ def _kind(project: Project, attribute: Attribute) -> None:
         kinds.set_kinds(project, {attribute.name: kind})
 
     name, menu, ignored = st.columns([3, 2, 5], vertical_alignment="center")
-    columns = dict.fromkeys(" + ".join(side) for side in (attribute.left, attribute.right))
+    columns = dict.fromkeys(" + ".join(side) for side in attribute.columns if side)
     with name:
         html('<p class="km-text"><b>{}</b></p>', " ↔ ".join(columns))
     with menu:

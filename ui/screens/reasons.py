@@ -55,7 +55,10 @@ def show_way(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
         text(sentence, quiet=True)
     for rival in evidence.rivals(rule_set, scorer, pair):
         about = tables.summary(workspace.records, rival.record)
-        text(f"The best rival candidate of {workspace.records.ids[rival.of]}, with {rival.score}: {about}", quiet=True)
+        text(
+            f"The best rival candidate of {workspace.records.references[rival.of]}, with {rival.score}: {about}",
+            quiet=True,
+        )
     text(why.reversal, quiet=True)
 
 

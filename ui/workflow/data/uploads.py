@@ -163,7 +163,7 @@ class Setup:
 
 def _as_keyed(attribute: Attribute) -> dict[str, Any]:
     """Its name, columns and type, and whatever else does not follow from those."""
-    basic = attribute.model_dump(include={"name", "left", "right", "type"})
+    basic = attribute.model_dump(include={"name", "left", "right", "further", "type"})
     return basic if Attribute(**basic) == attribute else attribute.model_dump()
 
 

@@ -111,7 +111,8 @@ def summaries(records: Records, side: int, positions: Ints) -> list[str]:
 
 
 def summary(records: Records, position: int) -> str:
-    return summaries(records, int(position >= records.left_count), np.array([position]))[0]
+    at = np.array([position])
+    return summaries(records, int(records.layout.table_of(at)[0]), at)[0]
 
 
 def cluster_summary(result: Outcome) -> pl.DataFrame:
