@@ -24,7 +24,7 @@ def set_kinds(project: Project, kinds: dict[str, Kind]) -> None:
 @lru_cache(maxsize=8)
 def other_guesses(project: Project, setup: Setup) -> dict[str, Kind]:
     """The kinds that Katmatch would choose, where the project has another."""
-    guesses = ((one, make_attribute(setup.tables(project), one.left, one.right).kind) for one in setup.attributes)
+    guesses = ((one, make_attribute(setup.tables(project), *one.columns).kind) for one in setup.attributes)
     return {one.name: guess for one, guess in guesses if guess != one.kind}
 
 
