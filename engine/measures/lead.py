@@ -18,29 +18,29 @@ def lead(side: Lead, records: Records, pairs: Pairs, values: Floats, rivals: Pai
         np.asarray((values.astype(np.float64) - best).round(DECIMALS), np.float32)
         for best, _ in best_rivals(records, pairs, rivals, scores)
     )
-    sizes = records.layout.sizes
     if side == "both":
         return np.minimum(left, right)
-    if records.linking and sizes.min() < _BATCH * sizes.max():
-        # The large table's records would always lead, so the batch's own must lead as well.
-        own, other = (left, right) if sizes.argmin() == 0 else (right, left)
-        return np.minimum(own, other) if side == ("right", "left")[sizes.argmin()] else own
-    return {"left": left, "right": right, "either": np.maximum(left, right)}[side]
+    usual, both = {"left": left, "right": right, "either": np.maximum(left, right)}[side], np.minimum(left, right)
+    ours, theirs = (records.layout.sizes[records.layout.table_of(end)] for end in (pairs.a, pairs.b))
+    # A large table's records would always lead against a batch, so the batch's own must lead as well.
+    usual = np.where(ours < _BATCH * theirs, both if side == "right" else left, usual)
+    return np.where(theirs < _BATCH * ours, both if side == "left" else right, usual)
 
 
 def best_rivals(records: Records, pairs: Pairs, rivals: Pairs, scores: Floats) -> list[tuple[Floats, Ints]]:
     """For each pair's first record, then for its second: its best rival's score, and that rival or -1.
 
-    A twin of the pair's other record is no rival, being the same thing.
+    Rivals are of the same table as the pair's other record. A twin of that record is no rival, being the same thing.
     """
-    owners, partners = np.concatenate([rivals.a, rivals.b]), np.concatenate([rivals.b, rivals.a])
-    scores = np.tile(np.nan_to_num(scores), 2)
-    best, winner = _best(len(records), owners, partners, scores)
+    layout, partners = records.layout, np.concatenate([rivals.b, rivals.a])
+    owners, scores = layout.facing(np.concatenate([rivals.a, rivals.b]), partners), np.tile(np.nan_to_num(scores), 2)
+    size = len(layout) * len(layout.within)
+    best, winner = _best(size, owners, partners, scores)
     beaten = np.flatnonzero((scores > 0) & ~_twins(records, partners, winner[owners]))
-    second, runner_up = _best(len(records), owners[beaten], partners[beaten], scores[beaten])
+    second, runner_up = _best(size, owners[beaten], partners[beaten], scores[beaten])
     found = []
-    for own, other in ((pairs.a, pairs.b), (pairs.b, pairs.a)):
-        wins = _twins(records, other, winner[own])
+    for record, other in ((pairs.a, pairs.b), (pairs.b, pairs.a)):
+        wins = _twins(records, other, winner[own := layout.facing(record, other)])
         found.append((np.where(wins, second[own], best[own]), np.where(wins, runner_up[own], winner[own])))
     return found
 
