@@ -1,5 +1,7 @@
 """The search for prose: each record keeps its nearest neighbours by rare words and pairs of them."""
 
+from itertools import combinations, compress
+
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
@@ -29,11 +31,10 @@ def key_reach(settings: CandidateSettings, population: int) -> Reach:
 
 def by_words(whole: Field, layout: Layout, settings: CandidateSettings) -> Pairs:
     everyone, reach = _key_side(whole, layout, settings), key_reach(settings, len(layout))
-    if layout.within == (False, False):
-        left, right = in_parallel(everyone.__getitem__, map(slice, layout.bounds, layout.bounds[1:]))
-        return mutually_nearest(left, right, reach)
-    found = nearest(everyone, everyone, reach)
-    return found[layout.allows(found)]
+    tables = in_parallel(everyone.__getitem__, layout.spans) if len(layout.spans) > 1 else [everyone]
+    # Each table is searched apart, or a record's look-alikes from its own source would crowd out its match in another.
+    between = [mutually_nearest(one, other, reach) for one, other in combinations(tables, 2)]
+    return Pairs.joined([*between, *(nearest(one, one, reach) for one in compress(tables, layout.within))])
 
 
 def _key_side(whole: Field, layout: Layout, settings: CandidateSettings) -> Side:

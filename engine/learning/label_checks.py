@@ -50,7 +50,7 @@ def _seem_inverted(pool: Pool, labels: Labels) -> bool:
     """Pairs chosen for being hard are all about equally alike, so the most and the least alike must tell as well."""
     ranked = labels.match[np.argsort(pool.likeness_of(labels.pairs))]
     ends = max(1, min(_EXTREMES, len(labels) // 4))
-    if ranked[:ends].sum() <= ranked[-ends:].sum():
+    if not ranked[0] or ranked[:ends].sum() <= ranked[-ends:].sum():
         return False
     clearly = min(_CLEARLY, len(labels) / 8)
     return fit_guide(pool, Labels(labels.pairs, ~labels.match)).loss < fit_guide(pool, labels).loss - clearly
