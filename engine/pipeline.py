@@ -39,6 +39,9 @@ from engine.rules.profile import profile
 from engine.schema.chosen_kinds import with_kinds
 from engine.schema.column_pairing import pair_columns
 
+_SUPPORT = {"deduplicate": 0.5, "link": 0.5, "combine": 0.4}
+"""Tables differ in what they hold, so among three or more a record joins two others if it matches one of them."""
+
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
@@ -137,11 +140,12 @@ def learn(
         raise KatmatchError(f"Partners can be limited only when two tables are linked.{instead}")
     require_sense(records, pool, labels)
     learned = learn_tree(pool, labels, options, meanings.pool if meanings else None)
+    task = task_for(len(records.tables))
     rule_set = RuleSet(
-        task=task_for(len(records.tables)),
+        task=task,
         **of_tree(learned.tree),
         score=learned.score.name,
-        clusters=ClusterSettings(support=0.5, least_score=learned.plausible_score),
+        clusters=ClusterSettings(support=_SUPPORT[task], least_score=learned.plausible_score),
         linkage=_linkage(options.linkage, records),
         attributes=records.attributes,
         reading=records.reading,

@@ -51,14 +51,15 @@ def find_clusters(layout: Layout, matches: Pairs, strength: Callable[[Pairs], Fl
     cluster = components(matches, len(layout))
     linked = np.flatnonzero(np.bincount(cluster)[cluster] > 1)
     counts = _counts(layout, linked, cluster[linked], len(layout))
-    possible = (_between(counts, counts, layout) - counts @ np.array(layout.within)) // 2
+    comparable = _comparable(layout, matches)
+    possible = (_between(counts, counts, comparable) - counts @ np.array(layout.within)) // 2
     # Most groups need no weighing, since all their pairs match.
     doubtful = np.bincount(cluster[matches.a], minlength=len(layout)) < possible
     doubtful |= _crowded(counts, layout)
     doubtful[cluster[rules.apart.a][cluster[rules.apart.a] == cluster[rules.apart.b]]] = True
     members, links = np.flatnonzero(doubtful[cluster]), matches[doubtful[cluster[matches.a]]]
     if len(links):
-        cluster[members] = members[_Merging(layout, members, strength, rules).run(links)]
+        cluster[members] = members[_Merging(layout, members, strength, rules).run(links, comparable)]
     return cluster
 
 
@@ -70,9 +71,17 @@ def _counts(layout: Layout, records: Ints, clusters: Ints, size: int) -> Ints:
     )
 
 
-def _between(ours: Ints, theirs: Ints, layout: Layout) -> Ints:
+def _comparable(layout: Layout, matches: Pairs) -> Ints:
+    """For each two tables, 1 if their records can match. Two that have no match at all may share no telling column."""
+    comparable = np.zeros((len(layout.within),) * 2, np.int64)
+    comparable[layout.table_of(matches.a), layout.table_of(matches.b)] = 1
+    np.fill_diagonal(comparable, layout.within)
+    return comparable | comparable.T
+
+
+def _between(ours: Ints, theirs: Ints, comparable: Ints) -> Ints:
     """How many pairs could match between clusters that have these counts."""
-    return np.asarray(ours.sum(axis=1) * theirs.sum(axis=1) - (ours * theirs) @ ~np.array(layout.within))
+    return np.asarray((ours @ comparable * theirs).sum(axis=1))
 
 
 def _crowded(counts: Ints, layout: Layout) -> Bools:
@@ -88,7 +97,7 @@ class _Merging:
         self._cluster = np.arange(len(members))
         self._apart = self._inward(rules.apart[np.isin(rules.apart.a, members) & np.isin(rules.apart.b, members)])
 
-    def run(self, matches: Pairs) -> Ints:
+    def run(self, matches: Pairs, comparable: Ints) -> Ints:
         """Each member's cluster, as a place among the members."""
         firm = self._rules.together.find(matches) >= 0
         # For each link: its matches, their strength, its labelled matches, and what asking has shown (1 yes, -1 no).
@@ -99,7 +108,7 @@ class _Merging:
         while len(links):
             counts = _counts(self._layout, self._members, self._cluster, len(self._members))
             ours, theirs = counts[links.a], counts[links.b]
-            possible = _between(ours, theirs, self._layout)
+            possible = _between(ours, theirs, comparable)
             expected = np.minimum(possible, REACH * np.minimum(ours.sum(axis=1), theirs.sum(axis=1))).clip(1)
             free = Pairs.of(self._cluster[self._apart.a], self._cluster[self._apart.b]).find(links) < 0
             free &= ~_crowded(ours + theirs, self._layout)
