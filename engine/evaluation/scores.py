@@ -61,7 +61,8 @@ def score_pairs(found: pl.DataFrame, truth: pl.DataFrame, one_table: bool | None
     if one_table is None:
         twins = (truth["left_id"] == truth["right_id"]).any() or (found["left_id"] == found["right_id"]).any()
         turned = len(found.join(truth, left_on=_IDS, right_on=_IDS[::-1]))
-        one_table = not twins and turned > 0.02 * len(found)
+        named = all(ids.cast(pl.String).str.contains(":").all() for ids in truth)  # As among three or more tables.
+        one_table = not twins and (named or turned > 0.02 * len(found))
     if one_table:
         found, truth = _unordered(found), _unordered(truth)
     return Score(len(found.join(truth, on=_IDS)), len(found), len(truth))
@@ -69,12 +70,10 @@ def score_pairs(found: pl.DataFrame, truth: pl.DataFrame, one_table: bool | None
 
 def score_clusters(clusters: pl.DataFrame, truth: pl.DataFrame) -> Score:
     """Scores the pairs inside the clusters. With two tables, those are the pairs of a left and a right record."""
-    tables = clusters["table"].n_unique()
-    clusters = clusters.select(
-        "table", "cluster", id=pl.concat_str("table", "id", separator=":") if tables > 2 else "id"
-    )
-    if tables == 2:
-        left, right = (clusters.filter(pl.col("table") == side) for side in ("left", "right"))
+    if not (sided := clusters["table"].is_in(["left", "right"]).all()):
+        clusters = clusters.with_columns(id=pl.concat_str("table", "id", separator=":"))
+    left, right = (clusters.filter(pl.col("table") == side) for side in ("left", "right"))
+    if sided and len(right):
         sizes = left.group_by("cluster").agg(size=pl.len().cast(pl.Int64))
         found, truth = right.join(sizes, on="cluster")["size"].sum(), truth.select(_IDS).unique()
     else:

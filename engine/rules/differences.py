@@ -24,6 +24,8 @@ def differences(old: RuleSet, new: RuleSet) -> list[str]:
         said.append(f"The expert's rules now run in the order {', '.join(rule.id for rule in new.expert_rules)}.")
     if old.linkage != new.linkage:
         said.append(f"Partners went from {' to '.join(one.linkage.replace('_', '-') for one in (old, new))}.")
+    elif old.limited != new.limited and old.table_count == new.table_count:
+        said.append("Other tables are marked as having no duplicates.")
     if (old.attributes, old.candidates) != (new.attributes, new.candidates):
         said.append("The columns are paired or read, or the candidates found, differently.")
     if old.hif and new.hif and old.hif != new.hif:

@@ -1,6 +1,10 @@
 """The meaning of those words in a rule set that a reader cannot guess."""
 
+from collections.abc import Iterable
+from itertools import compress
+
 from engine.data.attribute import Attribute, Kind
+from engine.errors import quoted
 from engine.measures.levels import RARE_USES, Level, rungs
 from engine.rules import wording
 from engine.rules.document import WORTHWHILE, Learning, RuleSet
@@ -71,9 +75,31 @@ def points_notes(rule_set: RuleSet) -> list[str]:
     return [heading, *(f"{wording.points_line(row)}." for row in rule_set.points)]
 
 
+def tables_notes(rule_set: RuleSet) -> list[str]:
+    """With three or more tables: their order, which have no duplicates, and which lack a column."""
+    if rule_set.task != "combine":
+        return []
+    names = [options.name or "" for options in rule_set.reading]
+
+    def listed(which: Iterable[object]) -> str:
+        return quoted(list(compress(names, which)), len(names))
+
+    notes = [f"The tables are, in this order: {listed(names)}."]
+    if any(rule_set.limited):
+        notes.append(
+            f"These have no duplicates of their own: {listed(rule_set.limited)}. A record has at most one partner in "
+            "each of them, that with the most evidence, and a cluster holds at most one record of each."
+        )
+    return notes + [
+        f"There is no column for “{one.name}” in {listed(not own for own in one.columns)}, so it counts as empty there."
+        for one in rule_set.attributes
+        if not all(one.columns)
+    ]
+
+
 def reading_notes(rule_set: RuleSet) -> list[str]:
     """All that a signer needs beside the rules."""
-    return [*points_notes(rule_set), *glossary(rule_set), *learning_notes(rule_set.learning)]
+    return [*points_notes(rule_set), *glossary(rule_set), *tables_notes(rule_set), *learning_notes(rule_set.learning)]
 
 
 def learning_notes(learning: Learning | None) -> list[str]:
