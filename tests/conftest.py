@@ -90,3 +90,13 @@ def desk(workspace):
     desk = drafts.Desk(workspace.project, EXPERT)
     desk.open()
     return desk
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """Two Dask workers, each in its own process."""
+    pytest.importorskip("distributed")
+    from benchmarks.speed.on_cluster import loopback_cluster
+
+    with loopback_cluster(workers=2, memory="1GB") as running:
+        yield running

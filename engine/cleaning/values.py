@@ -8,6 +8,7 @@ import polars as pl
 
 from engine.cleaning.abbreviations import ADDRESSES, ORGANISATIONS, TITLES, UNIT
 from engine.data.attribute import Kind
+from engine.data.stages import splittable
 from engine.data.tokens import SYMBOLS, fold, where
 from engine.schema.lexicon import legal_forms
 
@@ -16,6 +17,7 @@ _LEADING_FORMS = "ооо|оао|зао|пао|ип|тов|ooo|pt|株式 会社|�
 _DEGREES = r"-?[0-9]{1,3}(?:\.[0-9]+)?"
 
 
+@splittable
 def cleaned(texts: pl.Series, kind: Kind) -> pl.Series:
     """A value of which cleaning leaves nothing stays as it is, in lower case."""
     folded = fold(texts)

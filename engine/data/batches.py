@@ -7,6 +7,8 @@ from typing import Any, Generic, Self, TypeVar, overload
 
 import polars as pl
 
+from engine.data.stages import STAND_INS
+
 CORES = pl.thread_pool_size()
 
 T = TypeVar("T")
@@ -22,7 +24,7 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     listed = list(items)
     if len(listed) < 2 or CORES < 2:
         return [work(item) for item in listed]
-    with ThreadPoolExecutor(CORES) as pool:
+    with ThreadPoolExecutor(CORES, initializer=STAND_INS.set, initargs=(STAND_INS.get(),)) as pool:
         return list(pool.map(work, listed))
 
 

@@ -10,6 +10,7 @@ from engine.data.batches import CORES, in_parallel, slices
 from engine.data.excerpt import Excerpt
 from engine.data.pairs import Pairs
 from engine.data.records import Records
+from engine.data.stages import splittable
 from engine.measures.catalogue import Measure
 from engine.measures.comparison import Comparison
 from engine.measures.lead import lead
@@ -107,6 +108,7 @@ class Scorer:
         return kept.get(measure) or kept.setdefault(measure, OnDemand(take, len(pairs)))
 
 
+@splittable
 def compare(records: Records, measures: Sequence[Measure], pairs: Pairs) -> Floats:
     """One row of values per measure, none of them a lead."""
     excerpt = records.excerpt

@@ -10,29 +10,22 @@ import psutil
 import pytest
 
 from benchmarks.synthetic import generate
-from engine.distributed import on_dask
 from engine.errors import KatmatchError
 from tests.browser.driver import free_port
 from tests.conftest import ROOT, SAMPLES, katmatch
 
 pytest.importorskip("distributed")
-from benchmarks.speed.on_cluster import loopback_cluster
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    with loopback_cluster(workers=2, memory="1GB") as running:
-        yield running
+from engine.distributed import workers
 
 
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
-    """Too many records for the search that runs on one worker, with the rules and the local run's matches."""
+    """Folders of Parquet files, with the rules and the local run's matches."""
     folder, sample = tmp_path_factory.mktemp("job"), SAMPLES / "products"
-    data = generate("products", 31_000)
+    data = generate("products", 6000)
     for side, frame in (("left", data.left), ("right", data.right)):
         (folder / side).mkdir()
-        for number, piece in enumerate(frame.iter_slices(6000)):
+        for number, piece in enumerate(frame.iter_slices(1000)):
             piece.write_parquet(folder / side / f"{number}.parquet")
     tables = sample / "left.csv", sample / "right.csv"
     katmatch("learn", *tables, "--simulate", sample / "matches.csv", "--out", folder / "rules.json")
@@ -43,20 +36,21 @@ def job(tmp_path_factory):
 
 def test_the_matches_equal_the_local_ones_though_a_worker_is_killed_midway(cluster, job, tmp_path):
     arguments, local = job
-    options = ["--out", tmp_path / "matches.parquet", "--scheduler", cluster.scheduler_address, "--part-rows", 8000]
+    options = ["--out", tmp_path / "matches.parquet", "--scheduler", cluster.scheduler_address, "--part-rows", 2000]
     command = [sys.executable, "-m", "ui", *map(str, arguments + options)]
+    before = cluster.scheduler.n_tasks
     with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True) as run:
-        while run.poll() is None and not any(tmp_path.glob(".katmatch-*/measured/*.arrow")):
+        while run.poll() is None and cluster.scheduler.n_tasks < before + 30:
             time.sleep(0.01)
         assert run.poll() is None, run.stderr.read()
         psutil.Process(next(iter(cluster.workers.values())).pid).kill()
         said = run.communicate(timeout=120)[1]
     assert run.returncode == 0, said
-    assert len(local) > 5000 and pl.read_parquet(tmp_path / "matches.parquet").equals(local)
+    assert len(local) > 1000 and pl.read_parquet(tmp_path / "matches.parquet").equals(local)
     assert [path.name for path in tmp_path.iterdir()] == ["matches.parquet"]
 
 
-def test_a_mistake_found_by_a_worker_gives_one_message(cluster, job, tmp_path):
+def test_a_mistake_in_a_table_gives_one_message(cluster, job, tmp_path):
     arguments, _ = job
     pl.DataFrame({"id": ["a", "b"], "colour": ["red", "blue"]}).write_parquet(tmp_path / "other.parquet")
     swapped = [*arguments[:2], tmp_path / "other.parquet", *arguments[3:]]
@@ -84,8 +78,8 @@ def fragile():
 @pytest.mark.parametrize(("lost", "message"), [("scheduler", "was lost"), ("worker", "has no workers")])
 def test_losing_the_scheduler_or_every_worker_ends_with_a_message(fragile, monkeypatch, lost, message):
     address, processes = fragile
-    with pytest.raises(KatmatchError, match=message), on_dask.dask_tasks(address) as each:
-        assert each(abs, [-1, -2]) == [1, 2]
-        monkeypatch.setattr(on_dask, "_PATIENCE", 1)
+    with pytest.raises(KatmatchError, match=message), workers.connected(address) as running:
+        assert list(running.each(abs, [(-1,), (-2,)])) == [1, 2]
+        monkeypatch.setattr(workers, "_PATIENCE", 1)
         threading.Timer(0.3, processes[lost].kill).start()
-        each(time.sleep, [60])
+        list(running.each(time.sleep, [(60,)]))

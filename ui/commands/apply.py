@@ -12,6 +12,7 @@ from ui.commands.reading import Reading, with_reading
 
 @with_reading
 def apply(
+    context: typer.Context,
     rules: o.RulesFile,
     tables: o.Tables,
     *,
@@ -23,7 +24,7 @@ def apply(
     review: Annotated[Path | None, typer.Option(help="Also write the pairs that the rules send to review.")] = None,
     labels: Annotated[Path | None, typer.Option(help="People's labels, which overrule the rules.")] = None,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster. The tables must be Parquet.")
+        str | None, typer.Option(metavar="ADDRESS", help="Run the heavy stages on this Dask cluster.")
     ] = None,
     part_rows: Annotated[int, typer.Option(min=100, help="With --scheduler, the records in one task.")] = 50_000,
     reading: Reading,
@@ -36,10 +37,6 @@ def apply(
         raise KatmatchError(
             "--pairs decides only the listed pairs, so it cannot go with --clusters, --review, --labels or --strict."
         )
-    if scheduler is not None and (pairs or labels):
-        raise KatmatchError("--pairs and --labels work on one machine only. Leave them out, or leave out --scheduler.")
-    if scheduler is not None and len(tables) > 2:
-        raise KatmatchError("--scheduler takes one table or two. Leave it out, to combine more on one machine.")
     o.check_outputs([out, clusters, review], [rules, *tables, pairs, labels])
     o.check_table_names([out, clusters, review])
     from engine import pipeline
@@ -56,20 +53,9 @@ def apply(
     pipeline.require_task(rule_set, len(tables))
     log = Log(o.say, o.say, strict)
     if scheduler is not None:
-        from engine.distributed.run import apply_on_cluster
+        from engine.distributed.run import on_cluster
 
-        listed = reading.sources(tables, rule_set.reading)
-        with (
-            apply_on_cluster(rule_set, listed, scheduler, out.parent, part_rows, bool(clusters), log) as results,
-            outputs() as write,
-        ):
-            count = write.table(out, results.matches())
-            if review:
-                write.table(review, results.review())
-            if clusters:
-                write.table(clusters, results.clusters())
-        o.say(f"Wrote {count:,} matches to {out}.")
-        return
+        context.with_resource(on_cluster(rule_set, scheduler, part_rows))
     prepared = pipeline.prepare_for(rule_set, reading.tables(tables, rule_set.reading), rules.parent)
     if pairs:
         decided = pipeline.decide_listed(rule_set, prepared, read_columns(pairs, ("left_id", "right_id")), pairs.name)
