@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING, Any
 from engine.errors import KatmatchError, KatmatchWarning
 
 if TYPE_CHECKING:
-    from engine.api import Labeller, Result, RuleSet, apply, cluster, decide, learn, load, run, save
+    from engine.api import Labeller, Lookup, Result, RuleSet, apply, cluster, decide, keep, learn, load, run, save
 
 __all__ = [
     "KatmatchError",
     "KatmatchWarning",
     "Labeller",
+    "Lookup",
     "Result",
     "RuleSet",
     "apply",
     "cluster",
     "decide",
+    "keep",
     "learn",
     "load",
     "run",

@@ -6,36 +6,55 @@ frame's index, and come back as text.
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 import polars as pl
+from pydantic import ValidationError
 
 from engine import pipeline
+from engine.data.batches import once
 from engine.data.labels import NO_LABELS, Labels
 from engine.data.log import Log
 from engine.data.pairs import NO_PAIRS
 from engine.data.records import Records
 from engine.data.table import ReadOptions, Table
+from engine.entities.cluster_files import parse_delivery
 from engine.entities.exports import pair_table
+from engine.entities.lineage import NO_DELIVERY, Delivery
+from engine.entities.master_list import MasterList
 from engine.entities.outcome import Outcome
 from engine.errors import KatmatchError, KatmatchWarning
 from engine.io.answer_files import is_export, labels_for
 from engine.io.cells import read_cells
-from engine.io.frames import frame_sheet
+from engine.io.frames import frame_sheet, record_sheet
 from engine.io.label_files import locate_pairs, of_known_records, pick_columns
 from engine.io.layout import Sheet
 from engine.io.writing import outputs
 from engine.learning.active_sampler import next_pair
 from engine.learning.learner import LearnOptions
-from engine.rules.document import Linkage, Method, RuleSet
+from engine.rules.document import Keep, Linkage, Method, RuleSet, Survivor
+from engine.rules.edits import set_survivor
 from engine.rules.files import find_weights, read_rule_set, require_approval, require_replaceable, to_json
 from engine.schema.sources import read_tables, sources, without_duplicates
 
-__all__ = ["Labeller", "Result", "RuleSet", "apply", "cluster", "decide", "learn", "load", "run", "save"]
+__all__ = [
+    "Labeller",
+    "Lookup",
+    "Result",
+    "RuleSet",
+    "apply",
+    "cluster",
+    "decide",
+    "keep",
+    "learn",
+    "load",
+    "run",
+    "save",
+]
 
 Frame = pd.DataFrame | pl.DataFrame
 Tabular = Frame | str | Path
@@ -59,15 +78,22 @@ class Learning(Reading, total=False):
     """The tables of which a cluster holds at most one record, by name, or “all”."""
 
 
-class Running(Reading, total=False):
+class Opening(Reading, total=False):
     folder: str | Path
     """Where the rules' HIF file is, if they have one."""
+    draft: bool
+    """Run rules that were edited after their approval."""
+
+
+class Running(Opening, total=False):
     labels: Tabular
     """People's answers, which overrule the rules."""
     strict: bool
     """Refuse tables that have shifted."""
-    draft: bool
-    """Run rules that were edited after their approval."""
+    previous: Tabular
+    """Earlier clusters, whose ids are handed on."""
+    explain: bool
+    """Add each pair's score, and the values that its rule read."""
 
 
 class Labeller:
@@ -155,21 +181,37 @@ class Result:
 
     _outcome: Outcome
     _like: Tabular
+    _previous: Delivery = NO_DELIVERY
+    _explain: bool = False
 
     @property
     def matches(self) -> Any:
         """`left_id`, `right_id` and `rule`."""
-        return _as(self._like, self._outcome.matches.frame(self._outcome.records))
+        return _as(self._like, pl.concat(self._outcome.pages(self._outcome.matches, self._explain)))
 
     @property
     def review(self) -> Any:
         """The same columns, for the pairs that the rules leave to a person."""
-        return _as(self._like, self._outcome.review.frame(self._outcome.records))
+        return _as(self._like, pl.concat(self._outcome.pages(self._outcome.review, self._explain)))
 
     @property
     def clusters(self) -> Any:
         """Every record's `table`, `id` and `cluster`."""
-        return _as(self._like, self._outcome.cluster_frame)
+        return _as(self._like, self._master.cluster_frame)
+
+    @property
+    def changes(self) -> Any:
+        """`change`, `cluster`, `previous` and `records` for what is new, merged, split and gone."""
+        return _as(self._like, self._master.lineage.changes)
+
+    @property
+    def merged(self) -> Any:
+        """One row for each cluster."""
+        return _as(self._like, self._master.merged())
+
+    @once
+    def _master(self) -> MasterList:
+        return pipeline.master_list(self._outcome, self._previous)
 
 
 def run(
@@ -177,7 +219,14 @@ def run(
 ) -> Result:
     prepared = _prepare(rules, [left, right, *more], options)
     labels = _overruling(options.get("labels"), prepared.records)
-    return Result(pipeline.apply(rules, prepared, labels, _log(options.get("strict", False))), left)
+    previous = NO_DELIVERY
+    if (earlier := options.get("previous")) is not None:
+        previous = parse_delivery(_cells(earlier), prepared.records, "The table of previous clusters")
+    outcome = pipeline.apply(rules, prepared, labels, _log(options.get("strict", False)))
+    result = Result(outcome, left, previous, options.get("explain", False))
+    if earlier is not None:
+        result._master  # noqa: B018  Clusters of other tables are refused now, not when the ids are first read.
+    return result
 
 
 def apply(
@@ -203,10 +252,45 @@ def decide(
     **options: Unpack[Running],
 ) -> Any:
     """`left_id`, `right_id`, `rule` and `match` for exactly the listed pairs, each on its own."""
-    if "labels" in options or options.get("strict"):
-        raise KatmatchError("Listed pairs are decided by the rules alone. Leave out the labels and strict.")
+    if "labels" in options or "previous" in options or options.get("strict"):
+        raise KatmatchError("Listed pairs are decided by the rules alone. Leave out labels, previous and strict.")
     ids = pick_columns(_cells(pairs), ("left_id", "right_id"), "The pairs")
-    return _as(left, pipeline.decide_listed(rules, _prepare(rules, [left, right, *more], options), ids, "The pairs"))
+    prepared = _prepare(rules, [left, right, *more], options)
+    return _as(left, pipeline.decide_listed(rules, prepared, ids, "The pairs", options.get("explain", False)))
+
+
+class Lookup:
+    """Says whether records are in a table: the one table of the rules, or the right one of a link.
+
+    Building it indexes the table. After that it answers in milliseconds, and threads may share it.
+    """
+
+    def __init__(self, rules: RuleSet, table: Tabular, **options: Unpack[Opening]) -> None:
+        reading, content = _opened(rules, options, Opening), _content(table)
+        folder = Path(options.get("folder", "."))
+        self._like, self._reading = table, reading
+        self._finder = pipeline.open_finder(
+            rules, lambda stored: sources([content], reading, stored)[0], folder, _log()
+        )
+
+    def find(self, records: Mapping[str, Any] | Tabular, top: int | None = None) -> Any:
+        """`query_id`, `id`, `verdict`, `rule` and `score` for one record or a table of them, each one's best first."""
+        if top is not None and top < 1:
+            raise KatmatchError("The number of records to list must be at least 1.")
+        one = isinstance(records, Mapping)
+        content = record_sheet(records) if isinstance(records, Mapping) else _content(records)
+        source = replace(sources([content], self._reading)[0], name="The record" if one else "The table of records")
+        return _as(self._like, self._finder.frame(self._finder.read(source, _log()), top))
+
+
+def keep(rules: RuleSet, column: str, which: Keep, *, by: str | None = None, tables: Sequence[int] = ()) -> RuleSet:
+    """A draft whose merged records keep the commonest or longest value of a column, the newest `by` a column of
+    dates, or that of the most trusted of `tables`, which are counted from 1."""
+    try:
+        return set_survivor(rules, Survivor(column=column, keep=which, by=by, tables=tuple(tables)))
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise KatmatchError(f"The choice for “{column}” is not valid: {problem}.") from error
 
 
 def load(path: str | Path) -> RuleSet:
@@ -224,11 +308,22 @@ def save(rules: RuleSet, path: str | Path, *, folder: str | Path | None = None) 
 
 
 def _prepare(rules: RuleSet, tables: Sequence[Tabular | None], options: Running) -> pipeline.Prepared:
+    reading = _opened(rules, options, Running)
+    pipeline.require_task(rules, sum(table is not None for table in tables))
+    return pipeline.prepare_for(rules, _tables(tables, reading, rules.reading), Path(options.get("folder", ".")))
+
+
+def _opened(rules: RuleSet, options: Opening, allowed: type) -> dict[str, Any]:
+    """The reading options among these, once the rules are known to be fit to run."""
+    _require_known(options, allowed)
     if rules.status == "approved" and not options.get("draft"):
         require_approval(rules, "The rule set")
-    pipeline.require_task(rules, sum(table is not None for table in tables))
-    reading = {name: value for name, value in options.items() if name not in ("folder", "labels", "strict", "draft")}
-    return pipeline.prepare_for(rules, _tables(tables, reading, rules.reading), Path(options.get("folder", ".")))
+    return {name: value for name, value in options.items() if name in Reading.__annotations__}
+
+
+def _require_known(options: Mapping[str, Any], allowed: type) -> None:
+    if unknown := set(options) - set(allowed.__annotations__):
+        raise TypeError(f"There is no option called {min(unknown)!r}.")
 
 
 def _overruling(labels: Tabular | None, records: Records) -> Labels:
@@ -242,8 +337,7 @@ def _log(strict: bool = False) -> Log:
 def _tables(
     tables: Sequence[Tabular | None], reading: Mapping[str, Any], stored: Sequence[ReadOptions] = ()
 ) -> tuple[Table, ...]:
-    if unknown := set(reading) - set((Reading if stored else Learning).__annotations__):
-        raise TypeError(f"There is no option called {min(unknown)!r}.")
+    _require_known(reading, Learning)
     given = dict(reading)
     marked, given["name"] = given.pop("no_duplicates_in", ()), given.pop("names", None)
     listed = sources([_content(table) for table in tables if table is not None], given, stored)

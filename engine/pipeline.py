@@ -1,7 +1,8 @@
 """The stages, joined once. The app, the commands, Python and the benchmarks all learn and apply through these."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -18,8 +19,13 @@ from engine.data.log import Log
 from engine.data.pairs import Pairs
 from engine.data.records import Records
 from engine.data.search_settings import CandidateSettings
-from engine.data.table import Table
+from engine.data.table import ReadOptions, Table
+from engine.entities.cluster_files import require_kin
 from engine.entities.copies import copy_weights, thinning_note
+from engine.entities.evidence import evidence
+from engine.entities.lineage import NO_DELIVERY, Delivery
+from engine.entities.lookup import Finder, place_of
+from engine.entities.master_list import MasterList
 from engine.entities.outcome import Outcome
 from engine.entities.resolver import Resolver
 from engine.errors import KatmatchError
@@ -38,6 +44,7 @@ from engine.rules.glossary import learning_notes
 from engine.rules.profile import profile
 from engine.schema.chosen_kinds import with_kinds
 from engine.schema.column_pairing import pair_columns
+from engine.schema.sources import Source, read_tables
 
 _SUPPORT = {"deduplicate": 0.5, "link": 0.5, "combine": 0.4}
 """Tables differ in what they hold, so among three or more a record joins two others if it matches one of them."""
@@ -211,9 +218,28 @@ def require_task(rule_set: RuleSet, tables: int) -> None:
 def prepare_for(rule_set: RuleSet, tables: Sequence[Table], folder: Path = Path()) -> Prepared:
     """The tables as the rule set reads and searches them. `folder` holds its HIF file, if it has one."""
     require_task(rule_set, len(tables))
-    model = hif.load_hif(find_weights(rule_set.hif, folder)) if rule_set.uses_hif else None
+    model = _hif_model(rule_set, folder)
     prepared = prepare(tables, rule_set.attributes, rule_set.candidates)
     return prepared.with_hif(model) if model else prepared
+
+
+def _hif_model(rule_set: RuleSet, folder: Path) -> hif.Hif | None:
+    return hif.load_hif(find_weights(rule_set.hif, folder)) if rule_set.uses_hif else None
+
+
+def finder_for(rule_set: RuleSet, table: Table, place: int, folder: Path = Path()) -> Finder:
+    """Indexes the rules' table at this place, for look-ups. `folder` is as in `prepare_for`."""
+    model = _hif_model(rule_set, folder)
+    return Finder.of(rule_set, table, place, partial(hif.embedder, model) if model else None)
+
+
+def open_finder(rule_set: RuleSet, listed: Callable[[Sequence[ReadOptions]], Source], folder: Path, log: Log) -> Finder:
+    """`finder_for` a table that is yet to be read. `listed` gives its source, from the rules' options for it."""
+    place = place_of(rule_set, listed(()))
+    (table,) = read_tables([listed(rule_set.reading[place : place + 1])], log)
+    for note in filter(None, [outdated(rule_set)]):
+        log.warn(note)
+    return finder_for(rule_set, table, place, folder)
 
 
 def resolve(rule_set: RuleSet, prepared: Prepared, labels: Labels = NO_LABELS) -> Outcome:
@@ -239,6 +265,13 @@ def apply(rule_set: RuleSet, prepared: Prepared, labels: Labels = NO_LABELS, log
     return outcome
 
 
+def master_list(outcome: Outcome, previous: Delivery = NO_DELIVERY) -> MasterList:
+    """The clusters with their ids, handed on from a `previous` delivery."""
+    master = MasterList.of(outcome, previous)
+    require_kin(master.lineage.mismatch, previous.name)
+    return master
+
+
 def notes(outcome: Outcome) -> list[str]:
     """What a reader of the matches should know."""
     return [*outcome.notes, *size_notes(outcome.decisions.rule_set, outcome.records, len(outcome.decisions.matches))]
@@ -250,7 +283,10 @@ def alarms(outcome: Outcome) -> list[str]:
     return shifted + [outcome.audit.sentence] * outcome.audit.is_large
 
 
-def decide_listed(rule_set: RuleSet, prepared: Prepared, ids: pl.DataFrame, source: str) -> pl.DataFrame:
+def decide_listed(
+    rule_set: RuleSet, prepared: Prepared, ids: pl.DataFrame, source: str, explain: bool = False
+) -> pl.DataFrame:
     """`left_id,right_id,rule,match` for exactly the listed pairs, candidates or not."""
     decisions = decide(rule_set, prepared.scorer, locate_pairs(ids, prepared.records, source))
-    return ids.with_columns(rule=decisions.rule_ids, match=pl.Series(decisions.where("match")).cast(pl.Int8))
+    decided = ids.with_columns(rule=decisions.rule_ids, match=pl.Series(decisions.where("match")).cast(pl.Int8))
+    return decided.hstack(evidence(rule_set, prepared.scorer, decisions.pairs, decided["rule"])) if explain else decided

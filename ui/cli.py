@@ -10,11 +10,11 @@ from typing import Annotated
 import typer
 
 from engine.errors import OUT_OF_MEMORY, ChoiceNeeded, KatmatchError, NotApproved, Shifted, is_out_of_memory
-from ui.commands import apply, evaluate, inspect, kaer, learn, rules, serve
+from ui.commands import apply, evaluate, inspect, kaer, learn, lookup, rules, serve
 from ui.commands.reading import flags_for
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (serve.serve, inspect.inspect, learn.learn, rules.rules, apply.apply, evaluate.evaluate):
+for command in (serve.serve, inspect.inspect, learn.learn, rules.rules, apply.apply, lookup.lookup, evaluate.evaluate):
     app.command()(command)
 app.add_typer(kaer.app, name="kaer")
 

@@ -59,13 +59,17 @@ def is_meaningless(header: str) -> bool:
     return bool(re.fullmatch(r"(col|column|field|attr|var|unnamed|[a-z])?\d+|[a-z]", header_key(header)))
 
 
-def find_column(columns: Sequence[str], wanted: str, table: str, purpose: str) -> str:
+def column_named(columns: Sequence[str], wanted: str) -> str | None:
     """The column of that name, or the only one that spells it another way."""
     if wanted in columns:
         return wanted
     alike = [column for column in columns if header_key(column) == header_key(wanted)]
-    if len(alike) == 1:
-        return alike[0]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(columns: Sequence[str], wanted: str, table: str, purpose: str) -> str:
+    if (found := column_named(columns, wanted)) is not None:
+        return found
     raise KatmatchError(
         f"{table} has no column “{wanted}”, {purpose}. Its columns are {quoted(list(columns), 40)}. "
         "Rename the right one, or check that this is the right file."

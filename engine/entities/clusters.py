@@ -4,12 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from engine.data.arrays import Bools, Floats, Ints, ranges
 from engine.data.layout import Layout
 from engine.data.pairs import NO_PAIRS, Pairs
-from engine.data.records import Records
 from engine.data.tokens import scattered
 
 REACH = 30
@@ -196,11 +194,3 @@ def _pooled(links: Pairs, totals: Floats) -> tuple[Pairs, Floats]:
     between = links.a != links.b
     keys, inverse = np.unique(links[between].keys, return_inverse=True)
     return Pairs.from_keys(keys), np.stack([np.bincount(inverse, row[between], len(keys)) for row in totals])
-
-
-def cluster_frame(records: Records, cluster: Ints) -> pl.DataFrame:
-    """`table,id,cluster` for every record, in the order of the files. Clusters are numbered from 1 as they appear."""
-    order = np.argsort(records.file_places)
-    _, first, inverse = np.unique(cluster[order], return_index=True, return_inverse=True)
-    table = pl.Series(records.names)[records.layout.table_of(order)]
-    return pl.DataFrame({"table": table, "id": records.ids[order], "cluster": first.argsort().argsort()[inverse] + 1})

@@ -25,12 +25,13 @@ class Matches:
     rule: pl.Series
     """The deciding rule's id, or “label” where a person overruled the rules."""
 
-    def pages(self, records: Records) -> Iterator[pl.DataFrame]:
-        """`left_id,right_id,rule`, in the order of the files, a bounded number at a time."""
+    def pages(self, records: Records, more: pl.DataFrame | None = None) -> Iterator[pl.DataFrame]:
+        """`left_id,right_id,rule` and any `more` columns, in the order of the files, a bounded number at a time."""
         left, right = records.in_file_order(self.pairs)
         order = np.argsort(records.file_places[left].astype(np.int64) << 32 | records.file_places[right])
+        columns = pl.DataFrame([self.rule.alias("rule"), *(() if more is None else more)])
         for page in slices(len(order), 100_000):
-            yield records.id_frame(self.pairs[order[page]]).with_columns(rule=self.rule[order[page]])
+            yield records.id_frame(self.pairs[order[page]]).hstack(columns[order[page]])
 
     def frame(self, records: Records) -> pl.DataFrame:
         return pl.concat(self.pages(records))

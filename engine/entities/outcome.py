@@ -1,6 +1,6 @@
 """All that follows from the rules' decisions and people's labels. Each part is worked out when first wanted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -14,8 +14,10 @@ from engine.data.batches import once
 from engine.data.labels import NO_LABELS, Labels
 from engine.data.pairs import NO_PAIRS, Pairs
 from engine.data.records import Records
-from engine.entities.clusters import Constraints, cluster_frame, find_clusters
+from engine.entities.cluster_ids import cluster_frame, derived_ids, record_marks
+from engine.entities.clusters import Constraints, find_clusters
 from engine.entities.copies import stand_ins, with_copies
+from engine.entities.evidence import evidence
 from engine.entities.matches import Matches, final_matches, seats_of, strength
 from engine.measures.scorer import Scorer
 from engine.rules.document import Rule
@@ -71,6 +73,11 @@ class Outcome:
         alone[pairs.a] = alone[pairs.b] = False
         return alone
 
+    def pages(self, listed: Matches, explain: bool = False) -> Iterator[pl.DataFrame]:
+        """The matches or the pairs for review as they are delivered, and if wanted with what their rules measured."""
+        more = evidence(self.decisions.rule_set, self.scorer, listed.pairs, listed.rule) if explain else None
+        return listed.pages(self.records, more)
+
     def fate(self, pair: Pairs) -> Fate:
         """What became of one pair, candidate or not. Whatever explains a pair asks this."""
         rule_set, matches = self.decisions.rule_set, self.matches.pairs
@@ -121,4 +128,4 @@ class Outcome:
 
     @once
     def cluster_frame(self) -> pl.DataFrame:
-        return cluster_frame(self.scorer.records, self.clusters)
+        return cluster_frame(self.records, derived_ids(record_marks(self.records), self.clusters))

@@ -1,5 +1,8 @@
 """Frames that are already in memory."""
 
+from collections.abc import Mapping
+from numbers import Number
+
 import pandas as pd
 import polars as pl
 
@@ -22,3 +25,16 @@ def frame_sheet(frame: pd.DataFrame | pl.DataFrame) -> Sheet:
     if not isinstance(frame, pl.DataFrame):
         raise KatmatchError(f"A table must be a pandas frame, a Polars frame or a path, not {type(frame).__name__}.")
     return parquet_sheet("The frame", frame.lazy())
+
+
+def record_sheet(record: Mapping[str, object]) -> Sheet:
+    """One record, from its values by column."""
+    cells = {str(name): [_text(value)] for name, value in record.items()}
+    typed = frozenset(str(name) for name, value in record.items() if isinstance(value, Number))
+    return Sheet(pl.DataFrame(cells, dict.fromkeys(cells, pl.String)), (), typed)
+
+
+def _text(value: object) -> str | None:
+    if pd.isna([value]).all():
+        return None
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

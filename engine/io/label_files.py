@@ -77,7 +77,7 @@ def of_known_records(frame: pl.DataFrame, records: Records, source: str, log: Lo
 
 def id_columns(frame: pl.DataFrame, records: Records) -> list[pl.Series]:
     return [
-        _restored(frame[name], records.references[span]).alias(name)
+        restored_ids(frame[name], records.references[span]).alias(name)
         for name, span in zip(("left_id", "right_id"), records.sides, strict=True)
     ]
 
@@ -89,7 +89,7 @@ def _homes(references: pl.Series, side: int, records: Records) -> Bools:
     return np.array([len(references) > 0 and span == records.sides[side] for span in records.spans])
 
 
-def _restored(written: pl.Series, ids: pl.Series) -> pl.Series:
+def restored_ids(written: pl.Series, ids: pl.Series) -> pl.Series:
     """An id that the table lacks becomes the table's id of which it is a mere respelling, if there is just one."""
     written, ids = written.cast(pl.String).alias("id"), ids.alias("id")
     exact = written.is_in(ids.implode())

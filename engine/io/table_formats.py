@@ -10,7 +10,7 @@ import polars as pl
 
 TableFormat = Literal["csv", "xlsx", "parquet"]
 
-KEYS = ("id", "left_id", "right_id", "query_id", "cluster", "rule")
+KEYS = ("id", "left_id", "right_id", "query_id", "cluster", "previous", "rule")
 """The columns by which programs join a result to their own tables. Any other may hold a user's values."""
 
 _FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"

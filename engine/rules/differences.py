@@ -28,6 +28,9 @@ def differences(old: RuleSet, new: RuleSet) -> list[str]:
         said.append("Other tables are marked as having no duplicates.")
     if (old.attributes, old.candidates) != (new.attributes, new.candidates):
         said.append("The columns are paired or read, or the candidates found, differently.")
+    said += [new.survivor_sentence(one) for one in new.survivors if one not in old.survivors]
+    chosen = {one.column for one in new.survivors}
+    said += [f"A merged record keeps the usual “{one.column}”." for one in old.survivors if one.column not in chosen]
     if old.hif and new.hif and old.hif != new.hif:
         said.append("Meanings come from another HIF model.")
     return list(dict.fromkeys(said))

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, Self, TypedDict
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
 
 from engine.data.attribute import Attribute
 from engine.data.search_settings import CandidateSettings, Key
@@ -35,6 +35,7 @@ SIGNED = {
     "candidates",
     "keys",
     "clusters",
+    "survivors",
     "hif",
 }
 WORTHWHILE = 0.01
@@ -43,6 +44,7 @@ WORTHWHILE = 0.01
 Task = Literal["deduplicate", "link", "combine"]
 Method = Literal["guided", "id3", "xgboost"]
 Linkage = Literal["many_to_many", "many_to_one", "one_to_many", "one_to_one"]
+Keep = Literal["commonest", "longest", "newest", "trusted"]
 Comparison = Literal[">=", "<", "<=", ">"]
 
 _COMPARISONS: dict[tuple[bool, bool], Comparison] = {
@@ -141,6 +143,25 @@ class ClusterSettings(Part):
     )
 
 
+class Survivor(Part):
+    """Which of a cluster's values goes into its merged record. A tie goes to the commonest."""
+
+    column: str = Field(description="An attribute, or a column that is not compared.")
+    keep: Keep
+    by: str | None = Field(None, description="For “newest”, the column of dates.")
+    tables: tuple[PositiveInt, ...] = Field(
+        (), description="For “trusted”, the tables' places, counted from 1, the most trusted first."
+    )
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if (self.keep == "newest") != bool(self.by):
+            raise ValueError("“newest”, and nothing else, takes a column of dates under “by”")
+        if (self.keep == "trusted") != bool(self.tables):
+            raise ValueError("“trusted”, and nothing else, takes an order of tables under “tables”")
+        return self
+
+
 class Learning(Part):
     method: Method
     depth: int | None = Field(description="Null is unlimited.")
@@ -200,6 +221,9 @@ class RuleSet(Part):
     candidates: CandidateSettings = CandidateSettings()
     keys: tuple[Key, ...] = Field((), max_length=100, description="Blocking keys that these rules were found to need.")
     clusters: ClusterSettings = ClusterSettings()
+    survivors: tuple[Survivor, ...] = Field(
+        (), description="For merged records. Other columns keep their commonest value, and prose its longest."
+    )
     hif: Weights | None = Field(None, description="The HIF model, if a rule uses it.")
     learning: Learning | None = None
     profile: Profile | None = Field(None, description="What the tables were like, so that a shift can be told.")
@@ -244,6 +268,14 @@ class RuleSet(Part):
             raise ValueError(f"each attribute must list its columns in {self.table_count} table(s)")
         return self
 
+    @model_validator(mode="after")
+    def _survivors_fit(self) -> Self:
+        if len({one.column for one in self.survivors}) < len(self.survivors):
+            raise ValueError("a column is listed twice under “survivors”")
+        if any(place > self.table_count for one in self.survivors for place in one.tables):
+            raise ValueError(f"a survivor trusts a table beyond the {self.table_count} of these rules")
+        return self
+
     @property
     def table_count(self) -> int:
         return {"deduplicate": 1, "link": 2, "combine": len(self.reading)}[self.task]
@@ -254,6 +286,13 @@ class RuleSet(Part):
         if self.task == "combine":
             return tuple(options.no_duplicates for options in self.reading)
         return (self.linkage.startswith("one"), self.linkage.endswith("one"))[: self.table_count]
+
+    def survivor_sentence(self, survivor: Survivor) -> str:
+        sides = ["the left table", "the right table"]
+        names = [f"the table “{one.name}”" for one in self.reading] if self.task == "combine" else sides
+        column, trusted = f"“{survivor.column}”", ", then of ".join(names[place - 1] for place in survivor.tables)
+        kept = {"newest": f"the newest {column}, by “{survivor.by}”", "trusted": f"the {column} of {trusted}"}
+        return f"A merged record keeps {kept.get(survivor.keep, f'the {survivor.keep} {column}')}."
 
     @property
     def expert_rules(self) -> tuple[Rule, ...]:

@@ -7,7 +7,7 @@ from itertools import count
 
 from engine.errors import KatmatchError
 from engine.measures.catalogue import Row, points
-from engine.rules.document import Rule, RuleSet, of_tree
+from engine.rules.document import Rule, RuleSet, Survivor, of_tree
 from engine.rules.tree import (
     Node,
     Path,
@@ -83,3 +83,9 @@ def move_up(rule_set: RuleSet, id: str) -> RuleSet:
     place = [rule.id for rule in rules].index(id)
     rules.insert(max(place - 1, 0), rules.pop(place))
     return rule_set.edited(rules=tuple(rules))
+
+
+def set_survivor(rule_set: RuleSet, survivor: Survivor) -> RuleSet:
+    """Says which value of one column goes into a merged record."""
+    chosen = {one.column: one for one in (*rule_set.survivors, survivor)}
+    return rule_set.edited(survivors=tuple(chosen.values()))

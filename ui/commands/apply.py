@@ -21,6 +21,15 @@ def apply(
     strict: Annotated[bool, typer.Option("--strict", help="Write nothing if the data has shifted.")] = False,
     pairs: Annotated[Path | None, typer.Option(help="Decide exactly these pairs (left_id,right_id).")] = None,
     clusters: Annotated[Path | None, typer.Option(help="Also write table,id,cluster for every record.")] = None,
+    previous: Annotated[
+        Path | None,
+        typer.Option(help="An earlier clusters file, whose ids are handed on. It may be --clusters itself."),
+    ] = None,
+    changes: Annotated[Path | None, typer.Option(help="Also write what is new, merged, split and gone.")] = None,
+    merged: Annotated[Path | None, typer.Option(help="Also write one merged record for each cluster.")] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add each pair's score, and the values that its rule read.")
+    ] = False,
     review: Annotated[Path | None, typer.Option(help="Also write the pairs that the rules send to review.")] = None,
     labels: Annotated[Path | None, typer.Option(help="People's labels, which overrule the rules.")] = None,
     scheduler: Annotated[
@@ -33,16 +42,25 @@ def apply(
 
     Example: katmatch apply rules.json shop.csv supplier.csv --out matches.csv
     """
-    if pairs and (clusters or review or labels or strict):
+    if pairs and (clusters or merged or review or labels or strict):
         raise KatmatchError(
-            "--pairs decides only the listed pairs, so it cannot go with --clusters, --review, --labels or --strict."
+            "--pairs decides only the listed pairs, so it cannot go with --clusters, --merged, --review, --labels "
+            "or --strict."
         )
-    o.check_outputs([out, clusters, review], [rules, *tables, pairs, labels])
-    o.check_table_names([out, clusters, review])
+    if (previous or changes) and not clusters:
+        raise KatmatchError("--previous and --changes need --clusters, which keeps the ids for the next run. Add it.")
+    o.check_outputs([out, clusters, changes, merged, review], [rules, *tables, pairs, labels])
+    o.check_outputs([out, changes, merged, review], [previous])
+    o.check_table_names([out, clusters, changes, merged, review])
+    if previous and not previous.exists():
+        raise KatmatchError(f"{previous} does not exist. Check the path, or leave out --previous on the first run.")
     from engine import pipeline
     from engine.data.labels import NO_LABELS
     from engine.data.log import Log
+    from engine.entities.cluster_files import parse_delivery
+    from engine.entities.lineage import NO_DELIVERY
     from engine.io.answer_files import read_labels
+    from engine.io.cells import read_cells
     from engine.io.label_files import read_columns
     from engine.io.writing import outputs
     from engine.rules.files import read_rule_set, require_approval
@@ -58,17 +76,27 @@ def apply(
         context.with_resource(on_cluster(rule_set, scheduler, part_rows))
     prepared = pipeline.prepare_for(rule_set, reading.tables(tables, rule_set.reading), rules.parent)
     if pairs:
-        decided = pipeline.decide_listed(rule_set, prepared, read_columns(pairs, ("left_id", "right_id")), pairs.name)
+        ids = read_columns(pairs, ("left_id", "right_id"))
+        decided = pipeline.decide_listed(rule_set, prepared, ids, pairs.name, explain)
         with outputs() as write:
             write.table(out, decided)
         o.say(f"Wrote {len(decided):,} decided pairs to {out}, of which {decided['match'].sum():,} match.")
         return
     known = read_labels(labels, prepared.records, "overruling", log) if labels else NO_LABELS
+    earlier = parse_delivery(read_cells(previous), prepared.records, previous.name) if previous else NO_DELIVERY
     outcome = pipeline.apply(rule_set, prepared, known, log)
     with outputs() as write:
-        count = write.table(out, outcome.matches.pages(prepared.records))
+        count = write.table(out, outcome.pages(outcome.matches, explain))
         if review:
-            write.table(review, outcome.review.pages(prepared.records))
+            write.table(review, outcome.pages(outcome.review, explain))
+        if clusters or merged:
+            master = pipeline.master_list(outcome, earlier)
         if clusters:
-            write.table(clusters, outcome.cluster_frame)
+            write.table(clusters, master.cluster_frame)
+        if changes:
+            write.table(changes, master.lineage.changes)
+        if merged:
+            write.table(merged, master.merged())
+    if previous:
+        o.say(master.lineage.summary)
     o.say(f"Wrote {count:,} matches to {out}.")
