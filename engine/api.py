@@ -280,7 +280,7 @@ class Lookup:
         one = isinstance(records, Mapping)
         content = record_sheet(records) if isinstance(records, Mapping) else _content(records)
         source = replace(sources([content], self._reading)[0], name="The record" if one else "The table of records")
-        return _as(self._like, self._finder.frame(self._finder.read(source, _log()), top))
+        return _as(self._like, self._finder.frame(self._finder.reader.read(source, _log()), top))
 
 
 def keep(rules: RuleSet, column: str, which: Keep, *, by: str | None = None, tables: Sequence[int] = ()) -> RuleSet:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from engine.blocking.candidates import Searcher
 from engine.blocking.index import Index
 from engine.blocking.parts import Tokeniser
 from engine.cleaning.records import line_up
@@ -15,14 +16,12 @@ from engine.data.attribute import Attribute, column_fields
 from engine.data.batches import once
 from engine.data.excerpt import Embedder
 from engine.data.headers import column_named
-from engine.data.log import Log
 from engine.data.pairs import Pairs
 from engine.data.records import Records
-from engine.data.table import ReadOptions, Table
+from engine.data.table import Table
 from engine.entities.evidence import figures
-from engine.entities.queries import Queries, read_queries
+from engine.entities.queries import Queries, QueryReader, sheet_of
 from engine.entities.shortlist import Query, Shortlister
-from engine.io.cells import read_sheet
 from engine.measures.scorer import OnDemand, Scorer
 from engine.rules.document import RuleSet
 from engine.rules.equalities import join_key
@@ -32,7 +31,7 @@ from engine.schema.sources import Source
 BY_PARTNERS = "partners"
 """Stands for the rule where the limit on partners gave the query to a better match."""
 RUNNERS_UP = 3
-_SHORTLISTS = (50, 400, 3200)
+_SHORTLISTS = (80, 500, 3000)
 """How many of the nearest records are compared. If the rules want a fifth of them, there may be more."""
 _RIVALS = 6
 """In one table, each candidate has rivals of its own for a lead. It is compared with so many."""
@@ -58,6 +57,7 @@ class Finder:
     """Is built once and asked often, also by several threads. It keeps nothing of what it is asked."""
 
     rule_set: RuleSet
+    reader: QueryReader
     index: Index
     shortlister: Shortlister
     embedder: Callable[[Records], Embedder] | None
@@ -69,9 +69,12 @@ class Finder:
         """`place` says which of the rules' tables this one is."""
         records = line_up([table], [_alone(attribute, place) for attribute in rule_set.attributes])
         always = (rule for rule in rule_set.expert_rules if rule.verdict != "no_match")
-        index = Index.of(records, rule_set.keys, [join_key(rule, rule_set.attributes) for rule in always])
+        # A batch chooses further keys from the pairs that it sees. Only one table has such pairs before any query.
+        own = Searcher(records, rule_set.candidates).search().keys if rule_set.table_count == 1 else ()
+        index = Index.of(records, [*own, *rule_set.keys], [join_key(rule, rule_set.attributes) for rule in always])
         side = int(place == 0 and rule_set.table_count > 1)
-        finder = cls(rule_set, index, Shortlister(records, place, side, rule_set.table_count), embedder)
+        shortlister = Shortlister(records, place, side, rule_set.table_count)
+        finder = cls(rule_set, QueryReader.of(rule_set, records, side), index, shortlister, embedder)
         finder._warm_up()
         return finder
 
@@ -79,17 +82,11 @@ class Finder:
     def records(self) -> Records:
         return self.shortlister.records
 
-    def read(self, source: Source, log: Log = Log()) -> Queries:
-        reading = self.rule_set.reading or (ReadOptions(),) * self.rule_set.table_count
-        return read_queries(source, self._attributes, reading, self.shortlister.side, log)
-
     def frame(self, queries: Queries, top: int | None = None) -> pl.DataFrame:
         """`query_id,id,verdict,rule,score`. A query that resembles no record has one row, with no id."""
         answers = self.answers(queries, top)
         rows: list[tuple[object, ...]] = [
-            (query, *row)
-            for query, one in enumerate(answers)
-            for row in one.rows or [(None, "no_match", None, np.nan)]
+            (query, *row) for query, one in enumerate(answers) for row in one.rows or [(None, "no_match", None, np.nan)]
         ]
         types = {"query": pl.Int64, "record": pl.Int64, "verdict": pl.String, "rule": pl.String, "score": pl.Float64}
         query, record, verdict, rule, score = pl.DataFrame(rows, types, orient="row")
@@ -150,12 +147,6 @@ class Finder:
             values.everything()
 
     @once
-    def _attributes(self) -> list[Attribute]:
-        """The rules' own, with the placeholders that the table has given away."""
-        found = self.records.placeholders
-        return [one.changed(placeholders=(*one.placeholders, *found[one.name])) for one in self.rule_set.attributes]
-
-    @once
     def _copies(self) -> Ints:
         return np.bincount(self.records.originals)
 
@@ -171,7 +162,7 @@ def place_of(rule_set: RuleSet, source: Source) -> int:
     content, names = source.content, [options.name for options in rule_set.reading]
     if isinstance(content, Path) and content.stem in names:
         return names.index(content.stem)
-    headers = (read_sheet(content, source.name, source.options) if isinstance(content, Path) else content).cells.columns
+    headers = sheet_of(source).cells.columns
 
     def fit(place: int) -> tuple[bool, int, int]:
         held = [bool(column_named(headers, name)) for one in rule_set.attributes for name in one.columns[place]]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from engine.rules import wording
 from engine.rules.document import Rule, RuleSet
 from engine.rules.edits import set_points
+from engine.rules.glossary import survivor_sentence
 from engine.rules.listing import OTHERWISE
 from engine.rules.tree import Node, Path, Tree, nodes
 
@@ -28,7 +29,7 @@ def differences(old: RuleSet, new: RuleSet) -> list[str]:
         said.append("Other tables are marked as having no duplicates.")
     if (old.attributes, old.candidates) != (new.attributes, new.candidates):
         said.append("The columns are paired or read, or the candidates found, differently.")
-    said += [new.survivor_sentence(one) for one in new.survivors if one not in old.survivors]
+    said += [survivor_sentence(new, one) for one in new.survivors if one not in old.survivors]
     chosen = {one.column for one in new.survivors}
     said += [f"A merged record keeps the usual “{one.column}”." for one in old.survivors if one.column not in chosen]
     if old.hif and new.hif and old.hif != new.hif:

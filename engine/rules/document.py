@@ -287,13 +287,6 @@ class RuleSet(Part):
             return tuple(options.no_duplicates for options in self.reading)
         return (self.linkage.startswith("one"), self.linkage.endswith("one"))[: self.table_count]
 
-    def survivor_sentence(self, survivor: Survivor) -> str:
-        sides = ["the left table", "the right table"]
-        names = [f"the table “{one.name}”" for one in self.reading] if self.task == "combine" else sides
-        column, trusted = f"“{survivor.column}”", ", then of ".join(names[place - 1] for place in survivor.tables)
-        kept = {"newest": f"the newest {column}, by “{survivor.by}”", "trusted": f"the {column} of {trusted}"}
-        return f"A merged record keeps {kept.get(survivor.keep, f'the {survivor.keep} {column}')}."
-
     @property
     def expert_rules(self) -> tuple[Rule, ...]:
         return tuple(rule for rule in self.rules if rule.source == "expert")

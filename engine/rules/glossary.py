@@ -7,7 +7,7 @@ from engine.data.attribute import Attribute, Kind
 from engine.errors import quoted
 from engine.measures.levels import RARE_USES, Level, rungs
 from engine.rules import wording
-from engine.rules.document import WORTHWHILE, Learning, RuleSet
+from engine.rules.document import WORTHWHILE, Learning, RuleSet, Survivor
 
 KINDS: dict[Kind, tuple[str, str]] = {
     "given_name": ("first name", "case, accents and titles: Dr José is jose"),
@@ -99,7 +99,17 @@ def tables_notes(rule_set: RuleSet) -> list[str]:
 
 def reading_notes(rule_set: RuleSet) -> list[str]:
     """All that a signer needs beside the rules."""
-    return [*points_notes(rule_set), *glossary(rule_set), *tables_notes(rule_set), *learning_notes(rule_set.learning)]
+    merging = [survivor_sentence(rule_set, one) for one in rule_set.survivors]
+    notes = [*points_notes(rule_set), *glossary(rule_set), *tables_notes(rule_set), *merging]
+    return [*notes, *learning_notes(rule_set.learning)]
+
+
+def survivor_sentence(rule_set: RuleSet, survivor: Survivor) -> str:
+    sides = ["the left table", "the right table"]
+    names = [f"the table “{one.name}”" for one in rule_set.reading] if rule_set.task == "combine" else sides
+    column, trusted = f"“{survivor.column}”", ", or else of ".join(names[place - 1] for place in survivor.tables)
+    kept = {"newest": f"the newest {column}, by “{survivor.by}”", "trusted": f"the {column} of {trusted}"}
+    return f"A merged record keeps {kept.get(survivor.keep, f'the {survivor.keep} {column}')}."
 
 
 def learning_notes(learning: Learning | None) -> list[str]:

@@ -41,7 +41,7 @@ def lookup(
         require_approval(rule_set, rules.name)
     log, both = Log(o.say, o.say), [table, records]
     finder = pipeline.open_finder(rule_set, lambda stored: reading.sources(both, stored)[0], rules.parent, log)
-    queries = finder.read(reading.sources(both, ())[1], log)
+    queries = finder.reader.read(reading.sources(both, ())[1], log)
     answers = finder.frame(queries, top)
     with outputs() as write:
         write.table(out, answers)

@@ -1,9 +1,10 @@
 """Cells as people wrote them become values that can be compared. Case is kept."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from statistics import mode
+from typing import Literal
 
 import polars as pl
 
@@ -13,6 +14,9 @@ from engine.io.values import codes, dates, numbers
 from engine.io.values.text import sample, share, tidy_columns
 
 _TRUE, _FALSE = "true|yes|y|t|wahr|ja|vrai|oui|sí|是", "false|no|n|f|falsch|nein|faux|non|否"
+_EITHER = f"(?i)^({_TRUE}|{_FALSE})$"
+
+Form = Literal["dates", "numbers", "booleans", "text"]
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,24 @@ class Cleaned:
 
 
 def clean_columns(
-    table: str, columns: dict[str, pl.Series], options: ReadOptions, typed: Collection[str] = ()
+    table: str,
+    columns: dict[str, pl.Series],
+    options: ReadOptions,
+    typed: Collection[str] = (),
+    forms: Mapping[str, Form] | None = None,
 ) -> Cleaned:
-    """`typed` columns were numbers in the file, not text."""
+    """`typed` columns were numbers in the file, not text. Give the `forms` of columns too short to show their own."""
     year = options.year or date.today().year
     values = tidy_columns(columns)
     dated, numeric, notes, warnings = {}, {}, list[str](), []
     for header, column in values.items():
+        form = forms[header] if forms else None
+        if form == "booleans":
+            values[header] = column.zip_with(~column.str.contains(_EITHER), _truths(column).cast(pl.String))
+        if form in ("text", "booleans"):
+            continue
         some = sample(column, 200)
-        if share(some, "[0-9]") < 0.5:
+        if not form and share(some, "[0-9]") < 0.5:
             values[header] = _plain_booleans(column, some)
             continue
         if len(rounded := codes.rounded_rows(header, column)):
@@ -75,9 +88,9 @@ def clean_columns(
                 f"“{column[rounded[0]]}”, so they count as empty. Export that column as text."
             )
             column = values[header] = column.clone().scatter(rounded, None)
-        if dates.is_dates(some, header):
+        if form == "dates" or (not form and dates.is_dates(some, header)):
             dated[header] = column
-        elif numbers.is_numbers(some):
+        elif form or numbers.is_numbers(some):
             numeric[header] = column
 
     orders = _settle(_DATE_ORDER, table, dated, options.day_first, options.contrary, notes)
@@ -99,6 +112,13 @@ def clean_columns(
     )
     options = replace(options, day_first=day_first, decimal_comma=decimal_comma, contrary=contrary, year=year)
     return Cleaned(values, tuple(notes), tuple(warnings), options)
+
+
+def form_of(cleaned: pl.Series) -> Form:
+    """As what a column was read."""
+    some = sample(cleaned, 200)
+    patterns: dict[Form, str] = {"dates": dates.ISO_DATE, "numbers": numbers.PLAIN_NUMBER, "booleans": "^(true|false)$"}
+    return next((form for form, pattern in patterns.items() if share(some, pattern) >= 0.5), "text")
 
 
 def _settle(
@@ -137,10 +157,13 @@ def _usual(settled: dict[str, bool], chosen: bool | None) -> bool | None:
 
 
 def _plain_booleans(column: pl.Series, some: pl.Series) -> pl.Series:
-    pattern = f"(?i)^({_TRUE}|{_FALSE})$"
-    if share(some, "^.{1,6}$") < 1 or share(some, pattern) < 1 or share(column, pattern) < 1:
+    if share(some, "^.{1,6}$") < 1 or share(some, _EITHER) < 1 or share(column, _EITHER) < 1:
         return column
-    truths = column.str.contains(f"(?i)^({_TRUE})$")
+    truths = _truths(column)
     # A column of nothing but F or NO is more likely a gender or a country.
     sure = (truths.any() and not truths.all()) or share(some, "(?i)^(true|false)$") == 1
     return truths.cast(pl.String) if sure else column
+
+
+def _truths(column: pl.Series) -> pl.Series:
+    return column.str.contains(f"(?i)^({_TRUE})$")
