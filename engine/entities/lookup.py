@@ -90,7 +90,7 @@ class Finder:
         ]
         types = {"query": pl.Int64, "record": pl.Int64, "verdict": pl.String, "rule": pl.String, "score": pl.Float64}
         query, record, verdict, rule, score = pl.DataFrame(rows, types, orient="row")
-        ids = queries.ids[query].alias("query_id"), self.records.ids[record]
+        ids = queries.ids[query].alias("query_id"), self.records.ids.gather(record)
         return pl.DataFrame([*ids, verdict, rule, figures("score", score.to_numpy())])
 
     def answers(self, queries: Queries, top: int | None = None) -> list[Answer]:

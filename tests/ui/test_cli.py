@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from engine.entities.outcome import Outcome
+from engine.entities.master_list import MasterList
 from engine.rules.files import to_json
 from tests.conftest import DATA, ROOT, SAMPLES, katmatch
 from ui.cli import main
@@ -175,7 +175,7 @@ def test_ctrl_c_leaves_all_of_yesterdays_files(run, approved, tmp_path, monkeypa
     def interrupted(_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Outcome, "cluster_frame", property(interrupted))
+    monkeypatch.setattr(MasterList, "cluster_frame", property(interrupted))
     (tmp_path / "m.csv").write_text("old")
     before = set(tmp_path.iterdir())
     run("apply", approved, LEFT, RIGHT, "--out", "m.csv", "--clusters", "c.csv", status=130)
