@@ -69,9 +69,10 @@ def _write_rows(archive: zipfile.ZipFile, snapshot: Database) -> None:
 
 
 def _files(project: Project, snapshot: Database) -> list[Path]:
-    for setting in snapshot["settings"].rows_where("key IN ('left', 'right')"):
-        if (upload := json.loads(setting["value"])) and not (project.folder / "tables" / upload["file"]).is_file():
-            raise ValueError(f"the table {upload['name']} is missing")
+    for setting in snapshot["settings"].rows_where("key = 'tables'"):
+        for upload in json.loads(setting["value"]):
+            if not (project.folder / "tables" / upload["file"]).is_file():
+                raise ValueError(f"the table {upload['name']} is missing")
     spare = set(spare_files(project, snapshot))
     return [
         path

@@ -1,5 +1,6 @@
 """The project database's schema. A change to it is a new migration at the end; a released one is never edited."""
 
+import json
 from itertools import product
 
 from sqlite_utils import Database, Migrations
@@ -50,7 +51,11 @@ def m001_projects(db: Database) -> None:
 
 @migrations()
 def m002_roles_and_redo(db: Database) -> None:
-    """Labels say whether an expert gave them, and where. They can be dismissed, and a withdrawal can be lifted."""
+    """Labels say whether an expert gave them, and where. They can be dismissed, and a withdrawal can be lifted.
+
+    The left and the right table become a list of any length.
+    """
+    _list_tables(db)
     db.execute("DROP TRIGGER labels_no_update")
     db.execute("ALTER TABLE labels ADD COLUMN expert INTEGER NOT NULL DEFAULT 0")
     # Roles were not recorded, but only an expert can have done these things.
@@ -80,6 +85,19 @@ def m002_roles_and_redo(db: Database) -> None:
             f"CREATE TRIGGER {table}_no_{change.lower()} BEFORE {change} ON {table} "
             f"BEGIN SELECT RAISE(ABORT, '{table} are append-only'); END"
         )
+
+
+def _list_tables(db: Database) -> None:
+    saved = {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM settings")}
+    changed = {}
+    if tables := [upload for side in ("left", "right") if (upload := saved.get(side))]:
+        changed["tables"] = tables
+    if pairing := saved.get("pairing"):
+        pairing["tables"] = 2 if pairing.pop("linking") else 1
+        changed["pairing"] = pairing
+    db.execute("DELETE FROM settings WHERE key IN ('left', 'right')")
+    for key, value in changed.items():
+        db.execute("REPLACE INTO settings VALUES (?, ?)", [key, json.dumps(value)])
 
 
 MIGRATION_NAMES = tuple(one.name for one in migrations.pending(Database(memory=True)))

@@ -35,7 +35,7 @@ def test_a_saved_project_and_its_archive_open(number, home):
 
 def test_a_saved_rule_set_is_still_approved_and_still_matches(number, home, tmp_path):
     project = open_project(shutil.copytree(FIXTURES / f"project-{number}", home / "saved").name)
-    tables = [project.folder / "tables" / uploads.stored_upload(project, side).file for side in uploads.SIDES]
+    tables = [project.folder / "tables" / one.file for one in uploads.stored_uploads(project)]
     run("apply", FIXTURES / f"rules-{number}.json", *tables, "--out", tmp_path / "found.csv")
     found = set(pl.read_csv(tmp_path / "found.csv").drop("rule").rows())
     assert len(found & true_pairs(SAMPLES / "products")) >= 0.9 * max(len(found), 30)

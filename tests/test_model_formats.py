@@ -65,7 +65,7 @@ def test_kaers_saved_scores_outlive_a_change_of_the_candidates(saved, monkeypatc
 
 def test_predict_runs_a_saved_model_on_ids_that_a_spreadsheet_has_respelled(saved, tmp_path):
     model, project = scores(saved), saved.project
-    tables = [project.folder / "tables" / uploads.stored_upload(project, side).file for side in uploads.SIDES]
+    tables = [project.folder / "tables" / one.file for one in uploads.stored_uploads(project)]
     ids = saved.records.id_frame(model.opinions.pairs)
     ids.with_columns(left_id="'" + pl.col("left_id")).write_csv(tmp_path / "pairs.csv")
     run("kaer", "predict", model.folder, *tables, "--pairs", tmp_path / "pairs.csv", "--out", tmp_path / "out.csv")

@@ -30,7 +30,7 @@ class Layout:
     @property
     def exclusive(self) -> Bools:
         """The tables of which a cluster holds at most one record. Two linked tables have their limit on partners."""
-        return ~np.array(self.within) & (len(self.within) > 2)
+        return np.array([len(self.within) > 2 and not within for within in self.within])
 
     @property
     def possible(self) -> int:

@@ -43,3 +43,13 @@ def require_names(names: Sequence[str]) -> None:
                 f"Tables {first + 1} and {place + 1} are both called “{name}”, so their records could not be told "
                 "apart. Rename one of them."
             )
+
+
+def require_order(names: Sequence[str], given: Sequence[str]) -> None:
+    """Tables are known by position. Where those `given` have the known `names` in another order, that is a slip."""
+    for place, name in enumerate(given):
+        if name in names and given[names.index(name)] != name:
+            raise KatmatchError(
+                f"“{name}” is given as table {place + 1}, but is known as table {names.index(name) + 1}. "
+                f"Give the tables in this order: {', '.join(names)}."
+            )

@@ -36,14 +36,17 @@ def lined_up(records: Records, positions: Ints) -> pl.DataFrame:
     return pl.concat(parts, how="diagonal")[np.argsort(np.argsort(homes, kind="stable"))]
 
 
+def written(records: Records, positions: Ints, side: int) -> pl.DataFrame:
+    """The records on the left (0) or right (1) of some pairs, ids first. Those of three or more tables are lined up."""
+    if len(records.tables) > 2:
+        return named_apart([records.references[positions], *lined_up(records, positions)])
+    return cells(records, side * records.linking, positions)
+
+
 def pair_table(records: Records, pairs: Pairs, **first: pl.Series) -> pl.DataFrame:
     """`left_id,right_id`, the columns given, then both records' own, with those that are compared side by side."""
-    ends = records.in_file_order(pairs)
-    if len(records.tables) > 2:
-        frames, compared = [lined_up(records, at) for at in ends], [[[one.name]] * 2 for one in records.attributes]
-    else:
-        frames = [cells(records, side * records.linking, at)[:, 1:] for side, at in enumerate(ends)]
-        compared = [list(map(list, one.columns)) for one in records.attributes]
+    frames = [written(records, at, side)[:, 1:] for side, at in enumerate(records.in_file_order(pairs))]
+    compared = [((one.name,),) * 2 if one.further else one.columns for one in records.attributes]
     order = [
         (side, name)
         for one in (*compared, [frame.columns for frame in frames])
@@ -88,7 +91,8 @@ def cluster_table(result: Outcome) -> pl.DataFrame:
     return named_apart([*result.cluster_frame, *own])
 
 
-def unmatched(result: Outcome, table: int) -> Ints:
-    records = result.records
-    found = np.flatnonzero(result.alone[records.spans[table]]) + records.spans[table].start
-    return np.take(found, np.argsort(records.rows[found]))
+def unmatched(result: Outcome, side: int) -> Ints:
+    """In the order of the files. Only a link has two sides."""
+    span = result.records.sides[side]
+    found = np.flatnonzero(result.alone[span]) + span.start
+    return np.take(found, np.argsort(result.records.file_places[found]))

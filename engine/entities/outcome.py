@@ -29,8 +29,9 @@ from engine.rules.tree import Verdict
 class Fate:
     verdict: Verdict
     """As it is delivered."""
-    cause: Literal["rule", "label", "partners", "search"]
-    """What had the last word: the rule, a label, the limit on partners, or a search that never found the pair."""
+    cause: Literal["rule", "label", "partners", "table", "search"]
+    """What had the last word: the rule, a label, the limit on partners, a table that has no duplicates, or a search
+    that never found the pair."""
     rule: Rule
     """The rule that the pair meets, whether or not it had its way."""
     winners: Pairs = NO_PAIRS
@@ -83,6 +84,8 @@ class Outcome:
         rule_set, matches = self.decisions.rule_set, self.matches.pairs
         rule = rule_set.rules[decide(rule_set, self.scorer, pair).rule[0]]
         verdict: Verdict = "match" if pair in matches else "review" if pair in self.review.pairs else "no_match"
+        if not self.records.layout.allows(pair)[0]:
+            return Fate(verdict, "table", rule)
         if verdict == rule.verdict:
             return Fate(verdict, "rule", rule)
         if pair in self.labels.pairs:

@@ -8,7 +8,7 @@ from typing import Any
 from engine.data.batches import in_parallel
 from engine.data.log import Log
 from engine.data.table import ReadOptions, Table
-from engine.data.table_names import require_count, require_names
+from engine.data.table_names import require_count, require_names, require_order
 from engine.errors import KatmatchError, quoted
 from engine.io.layout import Sheet
 from engine.schema.tables import make_table, read_table
@@ -49,8 +49,8 @@ def sources(
             options = replace(options, name=_stem(content) or f"table{place + 1}")
         found.append(Source(str(content) if names.count(name) > 1 else name, content, options))
     if len(found) > 2:
-        require_names([one.options.name or "" for one in found])
-        _require_order(found)
+        require_names(own_names := [one.options.name or "" for one in found])
+        require_order(own_names, list(map(_stem, contents)))
     return found
 
 
@@ -67,17 +67,6 @@ def _own(field: str, value: Any, place: int, count: int) -> Any:
 
 def _stem(content: Path | Sheet) -> str:
     return content.stem if isinstance(content, Path) else ""
-
-
-def _require_order(listed: Sequence[Source]) -> None:
-    """Tables are known by position. Files in another order would give their records the wrong table's name."""
-    names, stems = [one.options.name or "" for one in listed], [_stem(one.content) for one in listed]
-    for place, stem in enumerate(stems):
-        if stem in names and stems[names.index(stem)] != stem:
-            raise KatmatchError(
-                f"{listed[place].name} is given as table {place + 1}, but “{stem}” is table {names.index(stem) + 1}. "
-                f"Give the tables in this order: {', '.join(names)}."
-            )
 
 
 def without_duplicates(listed: Sequence[Source], named: Sequence[str]) -> list[Source]:

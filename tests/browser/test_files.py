@@ -21,7 +21,7 @@ def test_words_show_the_encoding_and_a_menu_changes_it(page, server):
 
 def test_a_file_that_cannot_be_made_says_why_beside_its_button(page, server, workspace):
     project = workspace.project
-    (project.folder / "tables" / uploads.stored_upload(project, "left").file).unlink()
+    (project.folder / "tables" / uploads.stored_uploads(project)[0].file).unlink()
     page.goto(server.url)
     click(page, "Export")
     expect(page.get_by_role("alert")).to_contain_text("it is damaged (the table shop.csv is missing)")

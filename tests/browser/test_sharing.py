@@ -66,11 +66,11 @@ def test_two_experts_settle_edit_and_move_a_project(page, server, workspace, tmp
 def test_users_text_stays_text_on_every_page(page, server, tmp_path):
     project, author = homes.create_project(f"../{TRAP}"), User(TRAP)
     project.save_settings(hif_wanted=False)
-    for side in uploads.SIDES:
+    for place, side in enumerate(("left", "right")):
         frame = pl.read_csv(SAMPLES / "products" / f"{side}.csv", infer_schema=False)
         ids, name, *rest = frame
         frame = pl.DataFrame([ids, *((TRAP + one).alias(TRAP + one.name) for one in (name, *rest[:2]))])
-        uploads.use_table(project, side, uploads.keep_file(project, f"../{TRAP}.csv", frame.write_csv().encode()))
+        uploads.use_table(project, place, uploads.keep_file(project, f"../{TRAP}.csv", frame.write_csv().encode()))
     prepare_project(project, lambda share, message: None, uploads.current_setup(project).key)
     workspace = open_workspace(project)
     label_truthfully(workspace, author, SAMPLES / "products", 30)

@@ -84,8 +84,12 @@ def setting(key, value):
         ("database/labels", lambda old: old[:-40], "damaged"),
         ("database/labels", lambda old: old.replace(b'"no_match"', b'"maybe"'), "damaged"),
         ("database/labels", lambda old: old.replace(b'\\"\\": ', b'\\"x\\": '), "damaged label"),
-        ("database/settings", setting("left", {"name": "x", "file": "../project.db", "options": {}}), "not its own"),
-        ("database/settings", setting("left", 7), "damaged"),
+        (
+            "database/settings",
+            setting("tables", [{"name": "x", "file": "../project.db", "options": {}}]),
+            "not its own",
+        ),
+        ("database/settings", setting("tables", 7), "damaged"),
         ("tables/", lambda _: None, "Could not read"),
     ],
 )

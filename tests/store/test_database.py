@@ -111,9 +111,9 @@ def test_leftovers_are_swept_once_they_are_old(workspace, home):
 def test_unreadable_uploads_and_label_files_are_not_kept(workspace):
     project, before = workspace.project, set(workspace.project.folder.glob("tables/*"))
     with pytest.raises(KatmatchError, match="is empty"):
-        uploads.use_table(project, "left", uploads.keep_file(project, "empty.csv", b"\n"))
+        uploads.use_table(project, 0, uploads.keep_file(project, "empty.csv", b"\n"))
     batches.import_labels(workspace, EXPERT, "l.csv", batches.export_labels(workspace).write_csv().encode())
-    table = project.folder / "tables" / workspace.setup.left.file
+    table = project.folder / "tables" / workspace.setup.uploads[0].file
     with pytest.raises(KatmatchError, match="no column"):  # The table itself, dropped in the wrong box.
         batches.import_labels(workspace, EXPERT, "shop.csv", table.read_bytes())
     assert set(project.folder.glob("tables/*")) == before

@@ -27,7 +27,7 @@ LABELLED = {("Ann Lee", "Anne Lee"), ("Bob Roy", "Rob Roy")}
 def upload(project, frame, side="left", format="csv"):
     write_pages(buffer := io.BytesIO(), [frame], format, tuple(frame.columns))
     content = buffer.getvalue()
-    uploads.use_table(project, side, uploads.keep_file(project, f"{side}.{format}", content))
+    uploads.use_table(project, int(side == "right"), uploads.keep_file(project, f"{side}.{format}", content))
     project.save_settings(hif_wanted=False)
     prepare_project(project, lambda share, message: None, uploads.current_setup(project).key)
     return open_workspace(project)
@@ -104,7 +104,7 @@ def test_a_flag_goes_only_when_the_same_records_are_labelled_again():
 def test_a_new_file_keeps_the_chosen_id_column():
     frame = PEOPLE.with_columns(badge=pl.Series([f"x{7 * n}" for n in range(8)]))
     project = upload(create_project("People"), frame).project
-    uploads.use_table(project, "left", uploads.with_id(uploads.stored_upload(project, "left"), "badge"))
+    uploads.use_table(project, 0, uploads.with_id(uploads.stored_uploads(project)[0], "badge"))
     assert upload(project, frame.reverse()).records.tables[0].id_column == "badge"
     assert upload(project, PEOPLE).records.tables[0].id_column == "id"
 
@@ -145,9 +145,9 @@ def test_ids_in_a_label_file_are_restored_where_that_is_safe(ids, written, meant
 
 
 def test_a_damaged_file_replaces_no_table_but_one_that_is_stored_still_opens(workspace):
-    project, before = workspace.project, uploads.stored_upload(workspace.project, "left")
+    project, before = workspace.project, uploads.stored_uploads(workspace.project)[0]
     cut = b'id,name\n1,"Acme, Inc"\n2,"Beta'
     with pytest.raises(KatmatchError, match="seems cut off"):
-        uploads.use_table(project, "left", uploads.keep_file(project, "cut.csv", cut))
-    assert uploads.stored_upload(project, "left") == before
+        uploads.use_table(project, 0, uploads.keep_file(project, "cut.csv", cut))
+    assert uploads.stored_uploads(project)[0] == before
     assert len(uploads.keep_file(project, "cut.csv", cut).read(project)) == 2

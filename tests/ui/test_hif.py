@@ -17,9 +17,9 @@ from ui.workflow.workspace import open_workspace
 
 def uploaded(name, folder):
     project = create_project(name)
-    for side in uploads.SIDES:
+    for place, side in enumerate(("left", "right")):
         uploads.use_table(
-            project, side, uploads.keep_file(project, f"{side}.csv", (folder / f"{side}.csv").read_bytes())
+            project, place, uploads.keep_file(project, f"{side}.csv", (folder / f"{side}.csv").read_bytes())
         )
     return project
 

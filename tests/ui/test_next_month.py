@@ -181,12 +181,12 @@ def test_a_lost_column_takes_only_its_own_comparison_with_it():
 
 def test_an_encoding_is_chosen_once():
     def use(content):
-        uploads.use_table(project, "left", uploads.keep_file(project, "list.csv", content))
-        return uploads.stored_upload(project, "left").read(project).cells["name"][0]
+        uploads.use_table(project, 0, uploads.keep_file(project, "list.csv", content))
+        return uploads.stored_uploads(project)[0].read(project).cells["name"][0]
 
     project, text = create_project("Old Mac"), "id,name\n1,{}\n2,Ann\n"
     assert use(text.format("Zoë Müller").encode("mac-roman")) != "Zoë Müller"
-    uploads.use_table(project, "left", uploads.with_encoding(uploads.stored_upload(project, "left"), "mac-roman"))
+    uploads.use_table(project, 0, uploads.with_encoding(uploads.stored_uploads(project)[0], "mac-roman"))
     for name, encoding in (("André", "mac-roman"), ("Bob", "ascii"), ("Søren", "mac-roman"), ("Łukasz", "utf-8")):
         assert use(text.format(name).encode(encoding)) == name
     with pytest.raises(ChoiceNeeded):

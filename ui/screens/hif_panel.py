@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import streamlit as st
 
-from engine.entities.exports import cells
+from engine.entities.exports import written
 from engine.rules.document import Weights
 from store.jobs import Job
 from store.project import Project
@@ -129,5 +129,5 @@ def _neighbours(workspace: Workspace, weights: Weights) -> None:
     with st.spinner("Comparing records"):
         table = hif.nearest_records(workspace, weights, position, attribute or None)
     bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1, width=130)
-    st.dataframe(cells(records, 0, np.array([position])), hide_index=True, placeholder="")
+    st.dataframe(written(records, np.array([position]), 0), hide_index=True, placeholder="")
     st.dataframe(table, hide_index=True, placeholder="", column_config={table.columns[0]: bar})

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from engine.entities.exports import cells, cluster_table, looked_up, match_table, unmatched
+from engine.entities.exports import cluster_table, looked_up, match_table, unmatched, written
 from engine.entities.outcome import Outcome
 from engine.rules.document import Linkage
 from store import versions
@@ -17,7 +17,6 @@ from ui.screens.reasons import show_why
 from ui.screens.rules import standing, why
 from ui.screens.rules.approve import rule_downloads
 from ui.screens.session import Visit
-from ui.workflow.data.uploads import SIDES
 from ui.workflow.results import exports, tables
 from ui.workflow.results.bundle import bundle
 from ui.workflow.rules import drafts
@@ -47,7 +46,7 @@ def show() -> None:
         st.metric("Matches", f"{len(outcome.matches.pairs):,}")
         st.metric("Waiting for review", f"{len(outcome.review.pairs):,}")
         for side, name in enumerate(_sides(workspace)):
-            st.metric(f"{name} without a match", f"{outcome.alone[workspace.records.spans[side]].sum():,}")
+            st.metric(f"{name} without a match", f"{outcome.alone[workspace.records.sides[side]].sum():,}")
     with st.container():
         if overruled := tables.overruled(outcome):
             st.caption(overruled)
@@ -116,7 +115,7 @@ def _unmatched(workspace: Workspace, outcome: Outcome) -> None:
         st.caption(
             f"{name}: showing {min(len(alone), MOST_ROWS):,} of {len(alone):,}. Tick one to see what came closest."
         )
-        for row in ticked(cells(workspace.records, side, alone[:MOST_ROWS])):
+        for row in ticked(written(workspace.records, alone[:MOST_ROWS], side)):
             closest, note = tables.closest(outcome, int(alone[row])), partial(show_why, workspace, rule_set)
             with revealed(f"closest-{side}", alone[row]):
                 pair_list(workspace, closest, f"closest-{alone[row]}", note, 1)
@@ -162,8 +161,8 @@ def _downloads(workspace: Workspace, version: Version, outcome: Outcome, with_la
     table_download("Every record, with its cluster", project, "clusters", lambda: cluster_table(outcome))
     table_download("Pairs waiting for review", project, "review", lambda: match_table(records, outcome.review))
     for side, name in enumerate(_sides(workspace)):
-        alone = partial(cells, records, side, unmatched(outcome, side))
-        table_download(f"{name} without a match", project, f"unmatched-{SIDES[side]}", alone)
+        alone = partial(written, records, unmatched(outcome, side), side)
+        table_download(f"{name} without a match", project, f"unmatched-{('left', 'right')[side]}", alone)
     st.caption(
         "In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe. "
         "Excel and Parquet keep it exactly."

@@ -19,7 +19,7 @@ from store.home import open_project
 from store.project import Project
 from store.versions import Version
 from ui.sign_in import LOOPBACK_NAMES, TROUBLE, UNREACHABLE, allow_list, is_signed_in
-from ui.workflow.data.uploads import Side, Upload
+from ui.workflow.data.uploads import Upload
 from ui.workflow.rules.drafts import Desk
 from ui.workflow.users import User
 
@@ -54,8 +54,8 @@ class Visit:
     """Held by the action that is running."""
     with_labels: bool = True
     """Whether labels overrule the rules. Only the Results page can switch that off."""
-    unread: dict[Side, tuple[Upload, KatmatchError]] = field(default_factory=dict)
-    """Uploads that were refused, or wait for a choice before they can be read."""
+    unread: dict[int, tuple[Upload, KatmatchError]] = field(default_factory=dict)
+    """By place, the uploads that were refused, or wait for a choice before they can be read."""
     column_rows: tuple[str, list[list[list[str]]]] | None = None
     """The rows of the column editor, half-filled ones too, with the key of the setup that they gave."""
     list_pages: dict[str, int] = field(default_factory=dict)

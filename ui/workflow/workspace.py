@@ -51,9 +51,12 @@ class Workspace:
         return hashlib.sha256(b"".join(parts)).hexdigest()
 
     def suits(self, rule_set: RuleSet) -> bool:
-        """Whether the rules were made for these attributes and candidates."""
-        ours = self.records.linking, self.records.attributes, self.prepared.settings
-        return ours == (rule_set.task == "link", rule_set.attributes, rule_set.candidates)
+        """Whether the rules were made for these attributes, candidates and marks of “no duplicates”."""
+        ours = len(self.records.tables), self.records.attributes, self.prepared.settings
+        marks = zip(self.records.reading, rule_set.reading, strict=False)
+        return ours == (rule_set.table_count, rule_set.attributes, rule_set.candidates) and all(
+            one.no_duplicates == other.no_duplicates for one, other in marks
+        )
 
     def prepared_for(self, rule_set: RuleSet) -> Prepared:
         return self.with_hif(rule_set.hif) if rule_set.hif else self.prepared

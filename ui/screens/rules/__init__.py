@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from engine.errors import KatmatchError
+from engine.rules.wording import counted
 from store.versions import Version
 from ui.screens.frame import first, prepared_page, tabs
 from ui.screens.parts import act, notice
@@ -63,14 +64,24 @@ def _no_rules(visit: Visit, workspace: Workspace) -> None:
 
 
 def _other_columns(visit: Visit, workspace: Workspace, version: Version) -> None:
-    notice("These rules were made for other columns, or other kinds of column, than those on the Data page.", "warning")
+    made_for = "other columns, or other kinds of column, than those on the Data page"
+    if not (same_count := version.rule_set.table_count == len(workspace.records.tables)):
+        made_for = (
+            f"{counted(version.rule_set.table_count, 'table')}, and the project has {len(workspace.records.tables)}"
+        )
+    elif (version.rule_set.task, version.rule_set.attributes) == ("combine", workspace.records.attributes):
+        made_for = "other marks of “no duplicates” than those on the Data page"
+    notice(f"These rules were made for {made_for}.", "warning")
     with st.container(horizontal=True):
         if moved := drafts.on_changed_columns(workspace, version.rule_set):
             use = act(drafts.edit, visit.desk, moved)
             st.button(
                 "Use these rules on the new columns", type="primary", on_click=use, disabled=not visit.user.is_expert
             )
-        st.button("Pair the columns as the rules do", on_click=act(drafts.use_pairing, visit.desk, version.rule_set))
+        if same_count:
+            st.button(
+                "Pair the columns as the rules do", on_click=act(drafts.use_pairing, visit.desk, version.rule_set)
+            )
         st.button("Learn new rules for these columns", on_click=act(drafts.learn, visit.desk, workspace))
     st.caption("Whichever you choose, the present rules and their approvals stay in the history.")
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from engine import hif
 from engine.data.headers import unique_names
-from engine.entities.exports import cells
+from engine.entities.exports import written
 from engine.errors import KatmatchError
 from engine.hif.neighbours import nearest
 from engine.io.writing import write_atomically
@@ -52,8 +52,8 @@ def reliance_table(model: hif.Hif) -> pl.DataFrame:
 
 
 def nearest_records(workspace: Workspace, weights: Weights, position: int, attribute: str | None) -> pl.DataFrame:
-    """The records that HIF finds most like this one: in the other table, if there are two."""
+    """The records that HIF finds most like this one: among those that it could match."""
     records = workspace.with_hif(weights).records
     found, likeness = nearest(records, workspace.candidates, position, attribute)
-    theirs = cells(records, int(records.linking and position < len(records.tables[0])), found)
+    theirs = written(records, found, int(position < len(records.tables[0])))
     return theirs.insert_column(0, pl.Series(unique_names([*theirs.columns, "Similar"])[-1], likeness))

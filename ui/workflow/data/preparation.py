@@ -18,7 +18,7 @@ from engine.rules.document import SEMANTICS
 from store import jobs
 from store.project import Project
 from ui.workflow.data.hif_job import update_training
-from ui.workflow.data.uploads import Setup, current_setup, save_pairing
+from ui.workflow.data.uploads import Setup, current_setup, left_out, save_pairing
 from ui.workflow.jobs import cancel_job, start_job
 from ui.workflow.users import User
 from ui.workflow.worker import Progress
@@ -30,7 +30,7 @@ def cache_file(project: Project, setup: Setup) -> Path:
 
 def start_preparing(project: Project, user: User, setup: Setup) -> None:
     """Confirms the tables and their pairing."""
-    if not setup.attributes:
+    if left_out(setup):
         raise KatmatchError("Records need something to be compared on. Pair up at least one column of each table.")
     save_pairing(project, setup)
     project.save_settings(confirmed=setup.key)

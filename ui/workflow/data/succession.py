@@ -1,13 +1,13 @@
-"""What a new file takes over from the one that it replaces: the choices in reading it, and its columns' pairing."""
+"""What outlasts a change of tables: the choices in reading a file that is replaced, and the pairing of columns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from engine.data.attribute import Attribute
-from engine.data.headers import header_key
+from engine.data.attribute import Attribute, Columns, column_fields
+from engine.data.headers import header_key, unique_names
 from engine.data.table import ReadOptions, Table
 from engine.errors import ChoiceNeeded, KatmatchError
 from engine.io.encoding import decode
@@ -63,8 +63,38 @@ def renamed_columns(old: Table, new: Table) -> dict[str, str]:
     return {}
 
 
-def with_names(attribute: Attribute, sides: tuple[str, ...], renamed: Mapping[str, str]) -> Attribute:
+def with_names(attribute: Attribute, places: tuple[int, ...], renamed: Mapping[str, str]) -> Attribute:
     """It keeps its own name, by which the rules know it."""
     names = {header_key(old): new for old, new in renamed.items()}
-    update = {side: tuple(names.get(header_key(name), name) for name in getattr(attribute, side)) for side in sides}
-    return attribute.model_copy(update=update)
+    columns = [
+        tuple(names.get(header_key(name), name) for name in own) if place in places else own
+        for place, own in enumerate(attribute.columns)
+    ]
+    return attribute.changed(**column_fields(columns))
+
+
+def with_table(saved: Sequence[Attribute], suggested: Sequence[Attribute]) -> tuple[Attribute, ...]:
+    """The `saved` attributes with a new table's columns, as `suggested` for all tables, and those that it brings."""
+
+    def overlap(one: Attribute, other: Attribute) -> bool:
+        return any(set(ours) & set(theirs) for ours, theirs in zip(one.columns, other.columns, strict=False))
+
+    def further(one: Attribute) -> Columns:
+        return tuple(name for new in suggested if overlap(new, one) for name in new.columns[-1])
+
+    # A whole name draws together the parts that were compared apart, so it takes their place.
+    merged = [new for new in suggested if new.columns[-1] and sum(overlap(new, one) for one in saved) > 1]
+    kept = [
+        one.changed(further=(*one.further, further(one)))
+        for one in saved
+        if not any(overlap(one, new) for new in merged)
+    ]
+    brought = [new for new in suggested if new.columns[-1] and not any(overlap(new, one) for one in kept)]
+    names = unique_names(one.name for one in (*kept, *brought))
+    return tuple(one.changed(name=name) for one, name in zip((*kept, *brought), names, strict=True))
+
+
+def without_table(saved: Sequence[Attribute], place: int) -> tuple[Attribute, ...]:
+    """Those that two of the other tables still have."""
+    rows = ((one, one.columns[:place] + one.columns[place + 1 :]) for one in saved)
+    return tuple(one.changed(**column_fields(row)) for one, row in rows if sum(map(bool, row)) > 1)

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from itertools import accumulate
 
+import numpy as np
 import polars as pl
 
 from engine.cleaning.values import cleaned, with_equivalents
@@ -31,7 +32,8 @@ class SideBySide:
 def side_by_side(records: Records, pair: Pairs, brief: bool = False) -> SideBySide:
     """The compared attributes as the user wrote them, then the other columns. `brief` leaves those out."""
     places = [int(side[0]) for side in records.in_file_order(pair)]
-    tables = records.tables[0], records.tables[-1]
+    homes = records.layout.table_of(np.array(places))
+    tables = [records.tables[home] for home in homes]
     cells = [table.cells.row(int(records.rows[at]), named=True) for table, at in zip(tables, places, strict=True)]
     rest = [
         {name: value for name, value in row.items() if name != table.id_column}
@@ -42,13 +44,14 @@ def side_by_side(records: Records, pair: Pairs, brief: bool = False) -> SideBySi
     words = [_keys(_pieces(" ".join(_short(v or "", 10 * LONGEST_SHOWN) for v in row.values()))) for row in rest]
     for attribute in records.attributes:
         texts = []
-        for side, wanted in enumerate((attribute.left, attribute.right)):
+        for side, wanted in enumerate(attribute.columns[home] for home in homes):
             names = [find_column(list(cells[side]), name, tables[side].name, "which the rules need") for name in wanted]
             texts.append(" ".join(filter(None, (cells[side][name] for name in names))))
             rest[side] = {name: value for name, value in rest[side].items() if name not in names}
         if any(texts):
             left, right = _compared(records, attribute, places, [_short(text, longest) for text in texts], words)
-            rows.append((attribute.name, left, right))
+            has = [bool(attribute.columns[home]) for home in homes]
+            rows.append((attribute.name, left if has[0] else None, right if has[1] else None))
     for name in (rest[0] | rest[1]) if not brief else ():
         own = [[(_short(row[name], longest), False)] if row.get(name) else [] for row in rest]
         if any(own):

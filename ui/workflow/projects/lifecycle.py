@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from importlib.resources import files
 
 from engine.data.snapshots import is_snapshot
+from engine.data.table_names import require_count, require_names
 from engine.errors import KatmatchError
 from engine.kaer.card import CARD_FILE, read_card
 from engine.kaer.knowledge.ner import NER_MODEL
@@ -25,7 +26,9 @@ class Sample:
     folder: str
     name: str
     about: str
-    files: dict[uploads.Side, str]
+    files: dict[str, str]
+    """For each file in its folder, what the project calls it."""
+    no_duplicates: tuple[str, ...] = ()
 
 
 SAMPLES = (
@@ -33,22 +36,29 @@ SAMPLES = (
         "products",
         "Product catalogues",
         "Link a shop's catalogue to a supplier's. Codes are spelled in many ways, and sibling models look alike.",
-        {"left": "shop.csv", "right": "supplier.csv"},
+        {"left.csv": "shop.csv", "right.csv": "supplier.csv"},
     ),
     Sample(
         "people",
         "Customer list",
         "Find the people who are in one list twice, despite typos, gaps and relatives at one address.",
-        {"left": "customers.csv"},
+        {"left.csv": "customers.csv"},
+    ),
+    Sample(
+        "systems",
+        "Three systems",
+        "Make one customer list from a CRM, a web shop and billing, each with its own columns.",
+        {name: name for name in ("crm.csv", "shop.csv", "billing.csv")},
+        ("shop.csv", "billing.csv"),
     ),
 )
 
 
 def load_sample(user: User, sample: Sample) -> Project:
     project = home.create_project(sample.name)
-    for side, name in sample.files.items():
-        content = (files("assets") / "samples" / sample.folder / f"{side}.csv").read_bytes()
-        uploads.use_table(project, side, uploads.keep_file(project, name, content))
+    for place, (file, name) in enumerate(sample.files.items()):
+        upload = uploads.keep_file(project, name, (files("assets") / "samples" / sample.folder / file).read_bytes())
+        uploads.use_table(project, place, upload.changed(no_duplicates=name in sample.no_duplicates))
     setup = uploads.current_setup(project)
     assert setup
     start_preparing(project, user, setup)
@@ -82,9 +92,11 @@ def _read_through(project: Project, source: str) -> None:
     labels.batches(project)
     versions.moves(project)
     uploads.current_setup(project)
-    for side in uploads.SIDES:
-        if upload := uploads.stored_upload(project, side):
-            upload.read(project)
+    stored = uploads.stored_uploads(project)
+    require_count(len(stored))
+    require_names([upload.table_name for upload in stored])
+    for upload in stored:
+        upload.read(project)
     versions.approvals(project)
     for version in versions.history(project):
         if weights := from_json(version.document, f"Version {version.id} in {source}").hif:
@@ -105,13 +117,13 @@ def _vet_models(project: Project, source: str) -> None:
 
 def about(project: Project) -> str:
     """One line on a project's tables and where it came from."""
-    names = [upload.name for side in uploads.SIDES if (upload := uploads.stored_upload(project, side))]
-    return " · ".join(filter(None, [" and ".join(names), project.setting("imported")]))
+    names = [upload.name for upload in uploads.stored_uploads(project)]
+    return " · ".join(filter(None, [(", " if len(names) > 2 else " and ").join(names), project.setting("imported")]))
 
 
 def progress(project: Project) -> dict[str, bool]:
     """The steps of a project in words, and whether each is taken."""
-    tables, head = uploads.stored_upload(project, "left") is not None, versions.head(project)
+    tables, head = bool(uploads.stored_uploads(project)), versions.head(project)
     counts, approved = labels.count_answers(project), versions.latest(project, "approved")
     labelled, checked = counts.get("train", 0), counts.get("check", 0)
     signed = f"Approved {approved.at:%Y-%m-%d}" if approved else "Not approved"

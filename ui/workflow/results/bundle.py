@@ -13,7 +13,7 @@ from engine.errors import KatmatchError
 from engine.io.table_formats import table_bytes
 from engine.rules.document import RuleSet
 from engine.rules.files import to_json
-from ui.workflow.data.uploads import SIDES, Upload
+from ui.workflow.data.uploads import Upload
 from ui.workflow.label.batches import export_labels
 from ui.workflow.results.exports import hif_file
 from ui.workflow.workspace import Workspace
@@ -28,10 +28,9 @@ class Bundle:
 
     @property
     def tables(self) -> dict[str, Upload]:
-        return {
-            side + Path(upload.file).suffix: upload
-            for side, upload in zip(SIDES, self.workspace.setup.uploads, strict=False)
-        }
+        uploads = self.workspace.setup.uploads  # A user's own name for a table need not be fit for a file.
+        stems = self.workspace.records.names if len(uploads) < 3 else [f"table-{n + 1}" for n in range(len(uploads))]
+        return {stem + Path(upload.file).suffix: upload for stem, upload in zip(stems, uploads, strict=True)}
 
     @property
     def command(self) -> str:
@@ -62,19 +61,19 @@ def bundle(workspace: Workspace, rule_set: RuleSet, with_labels: bool) -> Bundle
     if rule_set.status == "draft":
         return Bundle(workspace, rule_set.changed(reading=reading), with_labels)
     signed = rule_set.reading or (ReadOptions(),) * len(reading)
-    if all(_reads_alike(workspace, *both) for both in zip(workspace.setup.uploads, signed, strict=False)):
+    if all(_reads_alike(workspace, *own) for own in zip(workspace.setup.uploads, reading, signed, strict=False)):
         return Bundle(workspace, rule_set, with_labels)
     note = (
-        "These tables are read otherwise than those on which the rules were approved: by another id column, sheet, "
-        "date order or decimal mark. So the rules in this file are a draft that reads them as the app does."
+        "These tables are read otherwise than those on which the rules were approved: by another name, id column, "
+        "sheet, date order or decimal mark. So the rules in this file are a draft that reads them as the app does."
     )
     return Bundle(workspace, rule_set.edited(reading=reading), with_labels, note)
 
 
-def _reads_alike(workspace: Workspace, upload: Upload, signed: ReadOptions) -> bool:
+def _reads_alike(workspace: Workspace, upload: Upload, lasting: ReadOptions, signed: ReadOptions) -> bool:
     ours = upload.read(workspace.project)
-    if signed == ours.lasting_options:
-        return True
+    if signed == lasting or signed.name != lasting.name:
+        return signed == lasting
     with suppress(KatmatchError):
         theirs = replace(upload, options=replace(signed, encoding=upload.options.encoding)).read(workspace.project)
         return theirs.id_column == ours.id_column and theirs.values.equals(ours.values)

@@ -53,7 +53,10 @@ def account(workspace: Workspace, result: Outcome, fate: Fate, pair: Pairs) -> s
         return f"{ruling.author} answered “{WORDS[ruling.answer]}”{where}, and labels overrule the rules."
     if fate.cause == "partners":
         winners = "; ".join(" with ".join(ids) for ids in result.records.id_frame(fate.winners[:3]).iter_rows())
-        return f"A record may have only one partner, and another match comes first: {winners}."
+        where = " in a table without duplicates" * (len(result.records.tables) > 2)
+        return f"A record may have only one partner{where}, and another match comes first: {winners}."
+    if fate.cause == "table":
+        return "Their table is marked as having no duplicates, so two of its records never match."
     if fate.cause == "search":
         return (
             "These two are not a candidate pair: the search did not bring them together, so the rules never saw them."
@@ -86,8 +89,11 @@ def search(records: Records, query: str) -> Bools:
     found = np.ones(len(records), bool)
     for word in fold(pl.Series([query]))[0].split():
         found &= records.whole.texts.str.contains(word, literal=True).to_numpy()
-    found |= (records.ids == query.strip()).to_numpy()
-    return found
+    return found | _has_id(records, query)
+
+
+def _has_id(records: Records, query: str) -> Bools:
+    return ((records.ids == query.strip()) | (records.references == query.strip())).to_numpy()
 
 
 def searched(records: Records, matches: Matches, query: str, rule: str | None = None) -> Matches:
@@ -99,20 +105,25 @@ def searched(records: Records, matches: Matches, query: str, rule: str | None = 
 
 
 def find_records(records: Records, side: int, query: str, most: int = 50) -> dict[int, str]:
-    """By position, a line about each record of one table that the query finds. An exact id comes first."""
+    """By position, a line about each record for one side of a pair that the query finds. An exact id comes first."""
     span = records.sides[side]
     found = np.flatnonzero(search(records, query)[span]) + span.start
-    found = found[np.argsort((records.ids[found] != query.strip()).to_numpy(), kind="stable")][:most]
-    return dict(zip(found.tolist(), summaries(records, side * records.linking, found), strict=True))
+    found = found[np.argsort(~_has_id(records, query)[found], kind="stable")][:most]
+    return dict(zip(found.tolist(), summaries(records, found), strict=True))
 
 
-def summaries(records: Records, side: int, positions: Ints) -> list[str]:
-    return [" · ".join(filter(None, row))[:140] for row in cells(records, side, positions).iter_rows()]
+def summaries(records: Records, positions: Ints) -> list[str]:
+    """A line about each of these records, which starts with its id as label files write it."""
+    homes, lines = records.layout.table_of(positions), dict[int, str]()
+    for home in np.unique(homes):
+        own = positions[homes == home]
+        rows = cells(records, home, own).replace_column(0, records.references[own].alias("")).iter_rows()
+        lines |= {at: " · ".join(filter(None, row))[:140] for at, row in zip(own.tolist(), rows, strict=True)}
+    return [lines[at] for at in positions.tolist()]
 
 
 def summary(records: Records, position: int) -> str:
-    at = np.array([position])
-    return summaries(records, int(records.layout.table_of(at)[0]), at)[0]
+    return summaries(records, np.array([position]))[0]
 
 
 def cluster_summary(result: Outcome) -> pl.DataFrame:
@@ -127,7 +138,7 @@ def cluster_summary(result: Outcome) -> pl.DataFrame:
 
 def cluster_menu(result: Outcome, summary: pl.DataFrame, weakest_first: bool, most: int = 200) -> dict[int, str]:
     shown = (summary.sort("weakest", "first") if weakest_first else summary).head(most)
-    examples = summaries(result.records, 0, shown["first"].to_numpy())
+    examples = summaries(result.records, shown["first"].to_numpy())
     return {
         first: f"{size} records, weakest link {amount(result.decisions.rule_set.scored_by, weakest)}: {example}"
         for (first, size, weakest), example in zip(
@@ -147,12 +158,8 @@ def member_table(result: Outcome, first: int) -> pl.DataFrame:
 def members(result: Outcome, first: int) -> dict[int, str]:
     """By position, a line about each record of a cluster."""
     records, found = result.records, np.flatnonzero(result.clusters == first)
-    lines: dict[int, str] = {}
-    for side, span in enumerate(records.spans):
-        own = found[(found >= span.start) & (found < span.stop)]
-        table = f"{('Left', 'Right')[side]}: " * records.linking
-        lines |= {int(at): table + line for at, line in zip(own, summaries(records, side, own), strict=True)}
-    return lines
+    sides = [f"{records.names[home].capitalize()}: " * records.linking for home in records.layout.table_of(found)]
+    return {at: side + line for at, side, line in zip(found.tolist(), sides, summaries(records, found), strict=True)}
 
 
 def split_cluster(workspace: Workspace, user: User, result: Outcome, leaving: list[int]) -> Receipt:

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from engine import pipeline
+from engine.data.table_names import require_order
 from engine.errors import KatmatchError
 from engine.io.writing import write_atomically
 from engine.learning.learner import LearnOptions
@@ -171,9 +172,9 @@ def renew(desk: Desk, approved: Version) -> None:
 def on_changed_columns(workspace: Workspace, rule_set: RuleSet) -> RuleSet | None:
     """The same rules for the project's attributes, if those have the same names, however they are read and cleaned."""
     ours, theirs = ({one.name for one in some} for some in (workspace.records.attributes, rule_set.attributes))
-    if ours != theirs or rule_set.uses_hif:
+    if ours != theirs or rule_set.uses_hif or rule_set.table_count != len(workspace.records.tables):
         return None
-    moved = rule_set.edited(attributes=workspace.records.attributes)
+    moved = rule_set.edited(attributes=workspace.records.attributes, reading=workspace.records.reading)
     return moved if workspace.suits(moved) else None
 
 
@@ -198,20 +199,29 @@ def import_rules(desk: Desk, files: dict[str, bytes]) -> None:
     setup = _setup_for(desk.project, rule_set)
     worded = tuple(rule.model_copy(update={"text": rule.sentence}) for rule in rule_set.rules)
     desk.save(_with_needed_hif(rule_set.edited(rules=worded)), "imported", f"Imported from {documents[0]}.")
-    start_preparing(desk.project, desk.user, setup)
+    _take_up(desk, setup)
 
 
 def use_pairing(desk: Desk, rule_set: RuleSet) -> None:
-    """Pairs the project's columns as the rules do."""
-    start_preparing(desk.project, desk.user, _setup_for(desk.project, rule_set))
+    """Pairs the project's columns, and marks its tables, as the rules do."""
+    _take_up(desk, _setup_for(desk.project, rule_set))
+
+
+def _take_up(desk: Desk, setup: uploads.Setup) -> None:
+    uploads.save_uploads(desk.project, setup.uploads)
+    start_preparing(desk.project, desk.user, setup)
 
 
 def _setup_for(project: Project, rule_set: RuleSet) -> uploads.Setup:
     setup = uploads.current_setup(project)
     if setup is None:
         raise KatmatchError("Upload the tables first, on the Data page.")
-    pipeline.require_task(rule_set, 2 if setup.right else 1)
-    uploads.require_columns(project, setup.left, setup.right, rule_set.attributes)
+    pipeline.require_task(rule_set, len(setup.uploads))
+    if rule_set.task == "combine":
+        require_order([one.name or "" for one in rule_set.reading], [one.table_name for one in setup.uploads])
+        marked = zip(setup.uploads, rule_set.limited, strict=True)
+        setup = replace(setup, uploads=tuple(one.changed(no_duplicates=mark) for one, mark in marked))
+    uploads.require_columns(project, setup.uploads, rule_set.attributes)
     if (workspace := open_workspace(project)) and workspace.suits(rule_set):
         return setup
     return replace(setup, attributes=rule_set.attributes, candidates=rule_set.candidates)
