@@ -5,7 +5,7 @@ python -m benchmarks.synthetic samples
 """
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -106,7 +106,9 @@ def _long_text(traits: Ints, dice: Dice) -> pl.Expr:
 
 def write_samples(folder: Path = SAMPLES) -> None:
     generate("products", 1300).write(folder / "products")
-    generate("people", 1500, one_table=True).write(folder / "people")
+    people = generate("people", 1500, one_table=True)
+    stocked = synthetic_people.with_placeholders(people.left, Dice(np.random.default_rng(0), len(people.left)))
+    replace(people, left=stocked).write(folder / "people")
     write_systems(folder / "systems", 800)
 
 

@@ -99,6 +99,14 @@ def write_down(people: pl.DataFrame, dice: Dice, right: bool) -> pl.DataFrame:
     return records.with_columns(dice.sometimes(share, None, pl.col(c)).alias(c) for c, share in gaps.items())
 
 
+def with_placeholders(records: pl.DataFrame, dice: Dice) -> pl.DataFrame:
+    """Some of the gaps are filled as a form that insists on an answer gets them filled."""
+    stock = {"date_of_birth": "1900-01-01", "phone": "000-000-0000", "email": "noemail@example.com"}
+    return records.with_columns(
+        pl.col(name).fill_null(dice.sometimes(0.4, pl.lit(value), None)) for name, value in stock.items()
+    )
+
+
 def _homes(dice: Dice) -> pl.DataFrame:
     city = dice.skewed(len(CITIES), head=1.2)  # The largest has a tenth of the people.
     street = dice.skewed(len(STREETS), head=10)

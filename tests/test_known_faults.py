@@ -9,8 +9,9 @@ import polars as pl
 import pytest
 from typer.testing import CliRunner
 
+from engine.data.layout import Layout
 from engine.data.pairs import Pairs
-from engine.entities.clusters import find_clusters
+from engine.entities.clusters import Constraints, find_clusters
 from engine.errors import ChoiceNeeded, KatmatchError
 from engine.measures.offer import pool_measures
 from engine.pipeline import prepare
@@ -105,7 +106,7 @@ def test_repeated_ids_are_named_and_row_numbers_offered():
 
 @pytest.mark.parametrize("count", [10_000, 40_000])
 def test_one_very_common_value_keeps_the_work_linear(count):
-    """Small and large tables are searched in different ways. All pairs would be 50 and 800 million."""
+    """All pairs would be 50 and 800 million."""
     names = ["John Smith"] * (count // 2) + [f"John Smith {n:x}q" for n in range(count // 2)]
     people = table(name=names, city=["London"] * count)
     tracemalloc.start()
@@ -147,9 +148,9 @@ def test_any_script_works(letters):
 
 
 def test_a_chain_of_weak_links_does_not_become_one_cluster():
-    records = prepare([table(name=made_up_names("abcdefgh", 2000))]).records
     chain = Pairs.of(np.arange(1999), np.arange(1, 2000))
-    assert np.bincount(find_clusters(records, chain, np.full(1999, 0.5), 0.25)).max() < 10
+    clusters = find_clusters(Layout((0, 2000), (True,)), chain, lambda pairs: np.ones(len(pairs)), Constraints())
+    assert np.bincount(clusters).max() < 10
 
 
 def test_the_largest_and_the_weakest_clusters_are_shown_first(workspace, desk):
@@ -185,7 +186,7 @@ def test_labelling_ends_politely_and_undoes():
     while len(pair := answers.pair_to_label(workspace, EXPERT)):
         answers.answer(workspace, EXPERT, pair, "match")
         asked += pair.keys.tolist()
-    assert sorted(asked) == workspace.candidates.keys.tolist()
+    assert sorted(asked) == workspace.pool.pairs.keys.tolist()
     answers.undo(workspace, EXPERT)
     assert answers.pair_to_label(workspace, EXPERT).keys.tolist() == asked[-1:]
 

@@ -48,7 +48,8 @@ def test_a_saved_kaer_model_reads_and_scores_as_it_did(saved):
 def test_kaers_saved_scores_outlive_a_change_of_the_candidates(saved, monkeypatch):
     rule_set, stored = versions.head(saved.project).rule_set, scores(saved).opinions.pairs
     kept, lost = stored[::2], stored[1::2]
-    prepared = replace(saved.prepared, candidates=(saved.candidates + kept).unique().without(lost))
+    search = saved.prepared.search.with_more((kept + lost).unique())
+    prepared = replace(saved.prepared, search=replace(search, candidates=search.candidates.without(lost)))
     searched = replace(saved, prepared=prepared, pool=prepared.pool())
     opinion = second_opinion(searched, rule_set)
     found, overall = opinion.disagreements(), opinion.agreement()[0]

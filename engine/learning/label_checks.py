@@ -47,13 +47,12 @@ def require_sense(records: Records, pool: Pool, labels: Labels) -> None:
 
 
 def _seem_inverted(pool: Pool, labels: Labels) -> bool:
-    """Pairs chosen for being hard are all about equally alike, so the most and the least alike must tell as well."""
+    """Hard pairs are all about equally alike, so the most and the least alike must tell too, or the fit be plain."""
     ranked = labels.match[np.argsort(pool.likeness_of(labels.pairs))]
     ends = max(1, min(_EXTREMES, len(labels) // 4))
-    if not ranked[0] or ranked[:ends].sum() <= ranked[-ends:].sum():
-        return False
-    clearly = min(_CLEARLY, len(labels) / 8)
-    return fit_guide(pool, Labels(labels.pairs, ~labels.match)).loss < fit_guide(pool, labels).loss - clearly
+    upside_down = ranked[0] and ranked[:ends].sum() > ranked[-ends:].sum()
+    better = fit_guide(pool, labels).loss - fit_guide(pool, Labels(labels.pairs, ~labels.match)).loss
+    return better > (min(_CLEARLY, len(labels) / 8) if upside_down else 2 * _CLEARLY)
 
 
 def _misreadings(records: Records, pairs: Pairs) -> dict[str, Pairs]:

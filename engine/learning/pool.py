@@ -15,6 +15,8 @@ from engine.measures.offer import pool_measures
 from engine.measures.scorer import Scorer
 
 POOL_SIZE, _MOST_SCORED = 25_000, 100_000
+_FEW_EACH, _STRANGERS = 2, 50
+"""Under two candidates a record may all be matches, so some random pairs join them: rules need both kinds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +103,11 @@ def build_pool(scorer: Scorer, weights: Floats, seed: int = 0, measures: Sequenc
         # Matches are few, so most of the room goes to the pairs that look most alike.
         matches = len(scorer.records) * len(drawn) / len(scorer.candidates)
         drawn, weights = draw(np.sqrt(weights) * (0.1 + 1 / (1 + (rank / matches) ** 2)), POOL_SIZE)
-    pairs = scorer.candidates[drawn]
+    pairs, records = scorer.candidates[drawn], scorer.records
+    if 0 < len(pairs) < _FEW_EACH * len(records.distinct) and len(pairs) == len(scorer.candidates):
+        strangers = records.of_originals(records.random_pairs(_STRANGERS, rng)).unique().without(pairs)
+        order = (pairs + strangers).keys.argsort()
+        pairs, weights = (pairs + strangers)[order], np.append(weights, np.ones(len(strangers)))[order]
     return Pool(scorer, tuple(measures), pairs, _measure(scorer, measures, pairs), weights.astype(np.float64))
 
 

@@ -118,8 +118,8 @@ def learning_notes(learning: Learning | None) -> list[str]:
     if learning and learning.precision and learning.recall:
         usual, aimed = learning.recall
         notes.append(
-            f"Aiming at {learning.precision:.0%} precision, these rules are expected to find {aimed:.0%} of the true "
-            f"matches. Without that aim they would find {usual:.0%}."
+            f"Aiming at {100 * learning.precision:g}% precision, these rules are expected to find {aimed:.0%} of the "
+            f"true matches. Without that aim they would find {usual:.0%}."
         )
     if learning and learning.hif_gain is not None:
         notes.append(

@@ -9,15 +9,14 @@ from engine.errors import Choice, ChoiceNeeded, KatmatchError, quoted
 from engine.io.values.codes import rounded_rows
 from engine.io.values.dates import is_dates, names_dates
 from engine.io.values.text import sample, share
+from engine.schema.kinds import named_kind
 
 _ID = re.compile(r"id|(rec|record|row|unique|object)id|u?uid|guid|pk|identifier|编号")
 _INDEX = re.compile(r"#|(column|unnamed)\d+|index|idx|indexlevel0|(row|line)(no|num|number)?|no|nr|序号")
 _ID_WORDS = {"id", "uuid", "guid", "sku", "key", "ref", "no", "nr", "number", "code"}
 # What the world knows a thing by is evidence, however unique: another table may well hold it too.
-_EVIDENCE = re.compile(
-    r"socsec|social|ssn|tax(id|no|num)|^vat|passport|national|licen[cs]e|nhs|isbn|issn|^ean|^upc|gtin|barcode|^doi|^vin|iban"
-    r"|serial|model|^part(no|num)|mpn|phone|mobile|^fax|mail|zip|post(al|code)|street|house(no|num)|name|price|amount|year|^age$"
-)
+# That is every column whose header names a kind, and these.
+_EVIDENCE = re.compile(r"house(no|num)|street|national|name|year|^age$")
 NUMBER_ROWS = Choice("Number the rows", "number_rows", True)
 
 
@@ -31,7 +30,7 @@ def find_id_column(columns: dict[str, pl.Series]) -> str | None:
     indexes = [header for header in counters if _INDEX.fullmatch(header_key(header))]
     others = {header: column for header, column in columns.items() if header not in indexes}
     for position, (header, column) in enumerate(others.items()):
-        if len(others) < 2 or meaning(header) or names_dates(header) or _EVIDENCE.search(header_key(header)):
+        if len(others) < 2 or _is_evidence(header):
             continue
         words = header_words(header) or ("",)
         says_id = words[-1] in ("id", "sku") or words[0] == "id"
@@ -41,6 +40,14 @@ def find_id_column(columns: dict[str, pl.Series]) -> str | None:
         if (says_id or could_be) and _identifies(column):
             return header
     return counters[0] if counters else None
+
+
+def _is_evidence(header: str) -> bool:
+    """“vendor_id” names whose id it is, and not what it holds."""
+    kind = named_kind(header)
+    of_an_owner = kind in ("organisation", "address", "category") and header_words(header)[-1] in _ID_WORDS
+    named = meaning(header) or names_dates(header) or _EVIDENCE.search(header_key(header))
+    return bool(named or (kind and not of_an_owner))
 
 
 def chosen_id_column(table: str, wanted: str, cells: pl.DataFrame) -> str:

@@ -6,7 +6,7 @@ from benchmarks.synthetic import SAMPLES, generate, write_samples
 def test_shipped_samples_are_what_the_generator_writes(tmp_path):
     write_samples(tmp_path)
     written = sorted(tmp_path.glob("*/*.csv"))
-    assert len(written) == 5
+    assert len(written) == 9
     for path in written:
         assert path.read_text("utf-8") == (SAMPLES / path.relative_to(tmp_path)).read_text("utf-8")
 

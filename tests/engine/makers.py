@@ -13,7 +13,7 @@ from engine.io.label_files import read_pairs
 from engine.learning.active_sampler import simulated_labels
 from engine.measures.catalogue import parse_measure
 from engine.pipeline import learn, prepare
-from engine.rules.document import Approval, RuleSet, tree_rules
+from engine.rules.document import Approval, RuleSet, of_tree
 from engine.rules.tree import Node, Question
 from engine.schema.tables import make_table
 from tests.conftest import SAMPLES
@@ -23,8 +23,21 @@ def table(**columns):
     return make_table("table.csv", pl.DataFrame(columns, dict.fromkeys(columns, pl.String)))
 
 
-def attribute(name, type="short_text"):
-    return Attribute(name=name, left=(name,), right=(name,), type=type)
+def attribute(name, type="short_text", **more):
+    return Attribute(name=name, left=(name,), right=(name,), type=type, **more)
+
+
+def level(name, at_least, answer=True, missing=False):
+    return Question(parse_measure(f"level:{name}"), at_least, missing), answer
+
+
+def rules_for(ready, tree="no_match", **fields):
+    task = "link" if len(ready.records.tables) > 1 else "deduplicate"
+    return RuleSet(task=task, **of_tree(tree), attributes=ready.records.attributes, candidates=ready.settings, **fields)
+
+
+def id_pairs(records, pairs):
+    return set(records.id_frame(pairs).iter_rows())
 
 
 @cache
@@ -52,7 +65,7 @@ GRID = {m.name: axis.ravel() for m, axis in zip(MEASURES, np.meshgrid(*[_POINTS]
 
 
 def rule_set_of(tree):
-    return RuleSet(task="link", rules=tree_rules(tree), attributes=(attribute("a"), attribute("b", "number")))
+    return RuleSet(task="link", **of_tree(tree), attributes=(attribute("a"), attribute("b", "number")))
 
 
 def signed(rule_set):

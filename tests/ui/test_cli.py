@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.synthetic import generate
 from engine.entities.master_list import MasterList
 from engine.rules.files import to_json
 from tests.conftest import DATA, ROOT, SAMPLES, katmatch
@@ -82,15 +83,15 @@ def test_approved_rules_run_until_they_are_edited(run, approved):
     assert "shifted" not in run("apply", approved, LEFT, RIGHT, "--out", "m.csv")
     assert run("rules", approved).startswith("Approved by Expert")
     document = json.loads(approved.read_bytes())
-    document["rules"][0]["verdict"] = "review"
+    document["rules"].insert(0, document["rules"][0] | {"id": "E1", "source": "expert", "verdict": "review"})
     approved.write_text(json.dumps(document))
     assert "edited since its approval" in run("apply", approved, LEFT, RIGHT, "--out", "m.csv", status=2)
     assert "to review" in run("apply", approved, LEFT, RIGHT, "--out", "m.csv", "--draft", "--review", "r.csv")
-    assert set(read("r.csv")["rule"]) == {"1"}
+    assert set(read("r.csv")["rule"]) == {"E1"}
 
 
-def test_apply_says_when_shares_have_shifted(run, approved):
-    read(RIGHT).join(read(TRUTH), left_on="id", right_on="right_id", how="anti").write_csv("strangers.csv")
+def test_apply_says_when_a_whole_table_has_lost_its_matches(run, approved):
+    generate("products", 1300, seed=5).right.write_csv("strangers.csv")
     assert "has shifted" in run("apply", approved, LEFT, "strangers.csv", "--out", "m.csv")
 
 
@@ -113,6 +114,13 @@ def test_an_export_without_its_ids_is_not_numbered_unasked(run, approved):
 def test_true_matches_may_cover_more_records_than_the_tables(run):
     read(RIGHT).head(400).write_csv("part.csv")
     assert "30 labels" in run("learn", LEFT, "part.csv", "--simulate", TRUTH, "--budget", 30, "--out", "rules.json")
+
+
+def test_a_kind_can_be_chosen(run):
+    learn = "learn", LEFT, RIGHT, "--simulate", TRUTH, "--budget", 30, "--out", "rules.json"
+    assert "“brand” as organisation" in run(*learn, "--kind", "Brand=organisation")
+    assert "no kind called “firm”" in run(*learn, "--kind", "brand=firm", status=2)
+    assert "“colour”, which is not compared" in run(*learn, "--kind", "colour=text", status=2)
 
 
 def test_inspect(run):

@@ -168,7 +168,7 @@ def test_a_renamed_header_keeps_the_pairing_the_labels_and_the_rules(workspace, 
     assert [one.name for one in moved.records.attributes] == [one.name for one in workspace.records.attributes]
     assert ("Artikel",) in [one.right for one in moved.records.attributes]
     assert (len(label_book(moved).training), label_book(moved).flags) == (60, [])
-    rule_set = drafts.on_renamed_columns(moved, desk.version.rule_set)
+    rule_set = drafts.on_changed_columns(moved, desk.version.rule_set)
     assert moved.decisions(rule_set).counts == workspace.decisions(desk.version.rule_set).counts
 
 

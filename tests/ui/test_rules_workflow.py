@@ -30,9 +30,8 @@ def nudge(desk):
 def test_an_edit_starts_a_draft_in_which_only_untouched_rules_stay_approved(desk, workspace):
     approvals.approve_set(desk, workspace, "Fine.")
     approved = desk.version
-    assert is_signed(from_json(to_json(approved.rule_set), "file")) and sum(
-        approved.rule_set.shares.values()
-    ) == pytest.approx(1, abs=1e-4)
+    assert is_signed(from_json(to_json(approved.rule_set), "file"))
+    assert approved.rule_set.profile.matches == len(workspace.decisions(approved.rule_set).matches)
     path = nudge(desk)
     draft = desk.version.rule_set
     untouched = {id for id, leaf in draft.paths.items() if not leaf.startswith(path)}
@@ -115,7 +114,7 @@ def test_clusters_come_with_each_records_own_values(desk, workspace):
 def test_an_unmatched_records_closest_candidate_comes_first(desk, workspace):
     outcome = tables.outcome(workspace, desk.version.rule_set)
     closest = tables.closest(outcome, position := int(unmatched(outcome, 0)[0]))
-    likeness = strength(workspace.prepared.scorer, closest)
+    likeness = strength(desk.version.rule_set, workspace.prepared.scorer, closest)
     assert set(closest.a) == {position} and likeness[0] == likeness.max() > likeness[-1]
 
 

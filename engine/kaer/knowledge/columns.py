@@ -1,4 +1,4 @@
-"""Each column's semantic type, in place of Sherlock: from patterns in its values, its header, and an encoder."""
+"""Each column's semantic type, in place of Sherlock: from its kind, its values, its header, and an encoder."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from engine.data.arrays import Floats
-from engine.data.attribute import Attribute
+from engine.data.attribute import Attribute, Kind
 from engine.data.headers import header_words, is_meaningless, meaning
 from engine.data.records import Records
 from engine.kaer.knowledge.vocabulary import ColumnType, column_types
@@ -20,19 +20,24 @@ Embed = Callable[[Sequence[str]], Floats]
 
 _SAMPLE = 40
 _PATTERNS = {
-    "email": r"[^@\s]+@[^@\s]+\.\w+",
     "url": r"(https?://|www\.)\S+",
     "isbn": r"97[89](-?\d){10}",
     "price": r"[$€£¥] ?[\d,.]+|[\d,.]+ ?([$€£¥]|usd|eur|gbp)",
     "year": r"(1[5-9]|20)\d\d(\.0)?",
     "duration": r"\d{1,2}:[0-5]\d(:[0-5]\d)?|\d+ ?min(utes)?",
-    "phone": r"\+\d[\d ().-]{7,}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}",
-    "postcode": r"[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}|\d{5}-\d{4}",
     "file size": r"[\d.,]+ ?[kmgt]i?b",
     "weight": r"[\d.,]+ ?(kg|g|lbs?|oz|pounds?)",
     "gender": r"m|f|male|female",
 }
-_NEEDS_NO_HEADER = ("email", "url", "price")
+_OF_KIND: dict[Kind, str] = {
+    "given_name": "first name",
+    "surname": "last name",
+    "email": "email",
+    "phone": "phone",
+    "postcode": "postcode",
+    "address": "address",
+}
+_NEEDS_NO_HEADER = ("url", "price")
 _VAGUE = ("name", "title", "type")
 """Headers after which the values may still say more, as “name” may hold songs."""
 _MEANINGS = {"street": "address", "author": "creator", "model": "code", "middle name": "first name"}
@@ -88,6 +93,8 @@ class _Known:
 def _type(attribute: Attribute, values: list[str], known: _Known) -> Typed:
     if not values:
         return Typed(None, "It is empty")
+    if attribute.kind in _OF_KIND:
+        return Typed(_OF_KIND[attribute.kind], "Its kind")
     pattern = "date" if attribute.type == "date" else _pattern(values)
     named = _from_header(attribute, known)
     open_ended = named is None or named in _VAGUE

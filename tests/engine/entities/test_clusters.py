@@ -3,16 +3,17 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.cleaning.records import line_up
-from engine.data.pairs import Pairs
-from engine.entities.clusters import find_clusters
-from tests.engine.makers import attribute, table
-
-RECORDS = line_up([table(a=[f"name {n}" for n in range(40)])], [attribute("a")])
+from engine.data.layout import Layout
+from engine.data.pairs import NO_PAIRS, Pairs
+from engine.entities.clusters import Constraints, find_clusters
 
 
 def pairs_of(links):
     return Pairs.of([a for a, _ in links], [b for _, b in links])
+
+
+def clusters(links, apart=NO_PAIRS):
+    return find_clusters(Layout((0, 40), (True,)), links, lambda pairs: np.ones(len(pairs)), Constraints(0.25, apart))
 
 
 def clique(members):
@@ -21,18 +22,18 @@ def clique(members):
 
 def test_one_link_does_not_join_two_clusters():
     links = pairs_of([*clique(range(5)), *clique(range(5, 10)), (4, 5)])
-    assert find_clusters(RECORDS, links, np.ones(len(links)), 0.25)[:11].tolist() == [0] * 5 + [5] * 5 + [10]
+    assert clusters(links)[:11].tolist() == [0] * 5 + [5] * 5 + [10]
 
 
 def test_a_chain_does_not_become_one_cluster():
     links = pairs_of([(n, n + 1) for n in range(39)])
-    assert np.bincount(find_clusters(RECORDS, links, np.ones(39), 0.25)).max() <= 4
+    assert np.bincount(clusters(links)).max() <= 4
 
 
 @given(st.sets(st.sampled_from(clique(range(9))), min_size=2), st.integers(1, 4))
 def test_nothing_merges_across_a_no_match_label(links, count):
     apart, matches = pairs_of(sorted(links)[:count]), pairs_of(sorted(links)[count:])
-    cluster = find_clusters(RECORDS, matches, np.ones(len(matches)), 0.25, apart)
+    cluster = clusters(matches, apart)
     assert (cluster[apart.a] != cluster[apart.b]).all()
 
 

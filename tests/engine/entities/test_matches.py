@@ -15,7 +15,7 @@ def test_labels_overrule_the_rules_and_are_marked():
     pool, _, _, rule_set = sample("products")
     decisions = decide(rule_set, pool.scorer)
     refused, added = (decisions.pairs[decisions.where(verdict)][:1] for verdict in ("match", "no_match"))
-    matches = final_matches(decisions, pool.scorer, Labels(refused + added, np.array([False, True])))
+    matches = Outcome(decisions, pool.scorer, Labels(refused + added, np.array([False, True]))).matches
     assert matches.pairs.find(refused)[0] == -1 and matches.rule[int(matches.pairs.find(added)[0])] == "label"
     assert len(matches.pairs) == decisions.where("match").sum()
 
@@ -38,12 +38,12 @@ def test_ranking_only_the_contested_pairs_changes_nothing(linkage):
     best = everything[
         best_partners(
             everything,
-            strength(pool.scorer, everything),
+            strength(rule_set, pool.scorer, everything),
             added.find(everything) >= 0,
             seats_of(everything, pool.scorer.records.layout, decisions.rule_set.limited),
         )
     ]
-    found = final_matches(decisions, pool.scorer, Labels(added, np.ones(len(added), bool))).pairs
+    found = Outcome(decisions, pool.scorer, Labels(added, np.ones(len(added), bool))).matches.pairs
     assert len(best) < len(everything) and found.keys.tolist() == best.keys.tolist()
 
 

@@ -14,7 +14,8 @@ from engine.learning.induction.thresholds import tidied
 from engine.learning.learner import LearnOptions
 from engine.pipeline import learn
 from engine.rules.evaluator import decide, first_rule
-from engine.rules.tree import Node, Question, depth, monotone, nodes
+from engine.rules.glossary import learning_notes
+from engine.rules.tree import Node, Question, depth, has_evidence, leaves, nodes
 from tests.engine.makers import MEASURES, prepared, rule_set_of, sample
 
 
@@ -59,9 +60,16 @@ def test_tidying_rounds_thresholds_and_merges_like_siblings():
 
 
 @pytest.mark.parametrize("name", ["products", "people"])
-def test_the_guided_tree_is_small_monotone_and_accurate(name):
+def test_the_guided_tree_is_small_defensible_and_accurate(name):
     rule_set = sample(name)[3]
-    assert depth(rule_set.tree) <= 3 and monotone(rule_set.tree)
+    matching, counts = (
+        [rule for rule in rule_set.rules if rule.verdict == "match"],
+        decide(rule_set, sample(name)[0].scorer).counts,
+    )
+    assert len(matching) <= 6 and all(len(rule.steps) <= 5 and has_evidence(rule.steps) for rule in matching)
+    assert min(counts.values()) > 1 and rule_set.rules[-1].text == "Otherwise no match."
+    for steps, _ in leaves(rule_set.tree).values():
+        assert len({question for question, _ in steps}) == len(steps)
     assert score(name, rule_set).f1 > 0.85
 
 
@@ -78,13 +86,13 @@ def test_options_limit_depth_and_attributes():
     assert 0 < depth(rule_set.tree) <= 2 and {m.attribute for m in rule_set.measures} <= {"name", "price"}
 
 
-def test_a_wanted_precision_trades_recall_for_it():
-    pool, _, labels, balanced = sample("products")
-    strict, usual = (
-        score("products", learn(prepared("products"), pool, labels, LearnOptions(precision=0.99))),
-        score("products", balanced),
-    )
-    assert strict.precision >= usual.precision and strict.found < usual.found
+def test_a_wanted_precision_trades_recall_for_it_and_says_so():
+    pool, _, labels, balanced = sample("people")
+    aimed = learn(prepared("people"), pool, labels, LearnOptions(precision=0.999))
+    strict, usual = score("people", aimed), score("people", balanced)
+    assert strict.precision > usual.precision and strict.found < usual.found
+    assert aimed.learning.recall == pytest.approx((usual.recall, strict.recall), abs=0.1)
+    assert "Aiming at 99.9% precision" in learning_notes(aimed.learning)[0]
 
 
 def test_labels_of_one_kind_are_refused():

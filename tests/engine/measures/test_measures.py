@@ -13,7 +13,11 @@ from engine.measures.offer import table_one_measures
 from engine.measures.scorer import Scorer
 from tests.engine.makers import attribute, sample, table
 
-PLAIN = [metric for metric in METRICS.values() if not metric.needs_hif and metric.name != "weighted_agreement"]
+PLAIN = [
+    metric
+    for metric in METRICS.values()
+    if not metric.needs_hif and metric.name not in ("weighted_agreement", "points")
+]
 
 
 def measured(name, left, right, type="short_text", elsewhere=None):
@@ -57,7 +61,9 @@ def measured(name, left, right, type="short_text", elsewhere=None):
     ],
 )
 def test_worked_cases(name, left, right, value):
-    assert measured(name, left, right) == pytest.approx(value, abs=1e-4, nan_ok=True)
+    assert measured(name, left, right, "date" if "days" in name else "short_text") == pytest.approx(
+        value, abs=1e-4, nan_ok=True
+    )
 
 
 def test_a_misplaced_value_is_found_anywhere():
@@ -119,7 +125,8 @@ def test_a_pairs_values_do_not_depend_on_the_others_measured_with_it():
 @given(st.dictionaries(st.tuples(st.integers(0, 3), st.integers(4, 7)), st.sampled_from([0, 0.25, 0.5, 1]), min_size=1))
 def test_lead_is_similarity_less_the_best_rivals(scores):
     pairs, values = Pairs.of(*zip(*scores, strict=True)), np.array(list(scores.values()), np.float32)
-    leads = lead(pairs, values, pairs, values)
+    records = line_up([table(a=list("abcd")), table(a=list("efgh"))], [attribute("a")])
+    leads = {side: lead(side, records, pairs, values, pairs, values) for side in ("left", "right", "both", "either")}
     for place, (pair, own) in enumerate(scores.items()):
         left, right = (
             own - max([v for p, v in scores.items() if p != pair and p[side] == pair[side]], default=0)

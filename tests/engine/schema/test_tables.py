@@ -78,7 +78,7 @@ def test_columns_without_values_are_skipped_with_a_note():
 def test_profiles_even_of_columns_named_like_patterns():
     found = table({"^id$": CODES[:4], "*": ["1.50", None, "2", "2"], "^a.*$": NAMES[:4], "zip": ["01067"] * 4})
     assert profiles(found) == (
-        ColumnProfile("*", "number", 0.75, 2, "1.5"),
-        ColumnProfile("^a.*$", "short_text", 1, 4, "Ann Lee"),
-        ColumnProfile("zip", "word", 1, 1, "01067"),
+        ColumnProfile("*", "number", "amount", 0.75, 2, "1.5"),
+        ColumnProfile("^a.*$", "short_text", "text", 1, 4, "Ann Lee"),
+        ColumnProfile("zip", "word", "postcode", 1, 1, "01067"),
     )
