@@ -84,7 +84,8 @@ class Records:
         """What label and match files call each record: its id, or NAME:ID among three or more tables."""
         if len(self.tables) < 3:
             return self.ids
-        return pl.concat([f"{name}:" + self.ids[span] for name, span in zip(self.names, self.spans, strict=True)])
+        named = [f"{name}:" + self.ids[span] for name, span in zip(self.names, self.spans, strict=True)]
+        return pl.concat(named, rechunk=True).alias("id")
 
     def positions(self, side: int, references: pl.Series) -> Ints:
         """The records that a file means by these values of left_id (0) or right_id (1), or -1."""

@@ -113,12 +113,15 @@ def _pair_editor(visit: Visit, project: Project, setup: Setup) -> None:
             for side, (table, box) in enumerate(zip(tables, chain(*lines), strict=False)):
                 key = showing(f"columns-{row}-{side}", sides[side])
                 name = f"table {side + 1}" if many else ("left", "right")[side]
+                if many and (row == 0 or len(tables) > _ABREAST):
+                    with box:
+                        text(table.name, quiet=True)
                 box.multiselect(
                     f"{name} columns {row + 1}",
                     dict.fromkeys([*table.values.columns, *sides[side]]),
                     key=key,
                     on_change=on_value(key, partial(change, row, side)),
-                    placeholder=f"No column of {table.name}" if many else f"Pick a column of the {name} table",
+                    placeholder="No such column" if many else f"Pick a column of the {name} table",
                     label_visibility="collapsed",
                 )
             if any(sides) and not uploads.is_compared(sides):

@@ -83,7 +83,9 @@ def import_box(visit: Visit, workspace: Workspace, key: str, purpose: Purpose | 
 
     upload_box(
         "A file exported from Katmatch, or your own with three columns: the first record's id under `left_id`, "
-        "the second record's under `right_id`, and yes, no or unsure under `label`.",
+        "the second record's under `right_id`, and yes, no or unsure under `label`."
+        + " Write an id as `NAME:ID`, with its table's name from the Data page."
+        * (len(workspace.records.tables) > 2),
         key,
         take,
     )

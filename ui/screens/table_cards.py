@@ -39,8 +39,8 @@ def table_cards(visit: Visit, project: Project) -> None:
     visit.unread = {place: one for place, one in visit.unread.items() if place < len(cards)}
     for start in range(0, len(cards), 2):
         row = cards[start : start + 2]
-        for place, (upload, column) in enumerate(zip(row, st.columns(len(row), border=True), strict=True), start):
-            with column, guarded():
+        for place, (upload, column) in enumerate(zip(row, st.columns(len(row)), strict=True), start):
+            with column, st.container(border=bool(upload) or len(listed) < 2, height="stretch"), guarded():
                 _card(visit, project, place, upload, len(listed))
 
 
@@ -59,7 +59,7 @@ def _card(visit: Visit, project: Project, place: int, upload: Upload | None, cou
 
     key = f"upload-{('left', 'right')[place] if place < 2 else place}"
     if upload is None and count > 1:
-        with st.expander("Add another table", key="add-table"):
+        with st.expander("Add another table"):
             upload_box(f"Up to {MOST_TABLES} tables are combined into one list. Your labels are kept.", key, take)
     elif upload is None:
         st.subheader("A second table, to link with the first" if place else "Your table")
@@ -103,7 +103,7 @@ def _among_many(project: Project, place: int, upload: Upload, use: Callable[[Upl
         help="Two of its records then never match, and a cluster holds at most one of them.",
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        text(f"In label and match files, its records are “{upload.table_name}:” and their id.", quiet=True)
+        text(f"Label and match files write its ids as “{upload.table_name}:ID”.", quiet=True)
         if st.button("Rename", f"rename-table-{place}", icon=":material/edit:", type="tertiary"):
             about, rename = "It can change until a label uses it.", partial(rename_table, project, place, upload)
             ask_name("The table's name", upload.table_name, about, rename, uploads.LONGEST_NAME)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import polars as pl
 
@@ -59,6 +59,11 @@ def record(
     """The answers are on disk when this returns their action."""
     if settles:
         user.require_expert("overrule other people's labels")
+    if "match" in compress(answers, ~workspace.records.layout.allows(pairs)):
+        raise KatmatchError(
+            "These two are in a table that is marked as having no duplicates. If they are the same thing, take the "
+            "mark away on the Data page."
+        )
     now = datetime.now(UTC)
     labelled = [
         Labelled(*about, given, purpose, user.name, user.is_expert, now)

@@ -47,7 +47,7 @@ SAMPLES = (
     Sample(
         "systems",
         "Three systems",
-        "Make one customer list from a CRM, a web shop and billing, each with its own columns.",
+        "Make one customer list from a CRM, a web shop and billing, each with its own headers, formats and gaps.",
         {name: name for name in ("crm.csv", "shop.csv", "billing.csv")},
         ("shop.csv", "billing.csv"),
     ),
