@@ -23,7 +23,6 @@ from engine.rules.margins import nearness
 WANTED_WIDTH = 0.1
 _NEWCOMERS = (0.001, 0.8)
 """The hunches for later candidates that the rules do not match, and for those that they do."""
-_SCORE_SAY = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +62,7 @@ def stratify(at_draws: Sequence[Decisions], scorer: Scorer) -> Strata:
 def _bands(decisions: Decisions, scorer: Scorer) -> tuple[Ints, Floats]:
     """Two bands of matches, then bands of the rest that grow threefold as they get further from matching."""
     rule_set, count = decisions.rule_set, len(scorer.candidates)
-    values = scorer.on_candidates([*rule_set.measures, rule_set.scored_by])
-    # Levels tie often, so the rules' score has a say too.
-    score = np.nan_to_num(values[rule_set.score])
-    near = nearness(rule_set, values, count) + _SCORE_SAY * score / max(float(score.max(initial=0)), 1)
+    near = nearness(rule_set, scorer.on_candidates([*rule_set.measures, rule_set.scored_by]), count)
     matched = decisions.where("match")
     matches = max(int(matched.sum()), 10)
     rank = np.empty(count, np.int64)

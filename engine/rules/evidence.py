@@ -26,11 +26,12 @@ class Finding:
     """None if the rules have no table of points."""
 
 
-def findings(rule_set: RuleSet, scorer: Scorer, pair: Pairs) -> list[Finding]:
-    """One for each column that the rules compare by its level or by points."""
+def findings(rule_set: RuleSet, scorer: Scorer, pair: Pairs, every_column: bool = False) -> list[Finding]:
+    """One for each column that the rules compare by its level or by points, or for every one that has levels."""
     records, table = scorer.records, rule_set.points
     asked = [*(row.measure for row in table), *(one for one in rule_set.measures if one.metric.unit == "level")]
-    asked = list(dict.fromkeys(asked))
+    others = [Measure(METRICS["level"], one.name) for one in records.attributes if every_column and not one.is_prose]
+    asked = list(dict.fromkeys([*asked, *others]))
     values, ends, found = scorer.on_pairs(asked, pair), np.concatenate(records.in_file_order(pair)), []
     for name, column in records.columns.items():
         if own := [measure for measure in asked if measure.attribute == name]:

@@ -85,7 +85,7 @@ def _supposing(measure: Measure, value: float, now: float) -> str:
     if measure.lead:
         return f"the best rival were {wording.gap(measure, value)} rather than {wording.gap(measure, now)}"
     if measure.metric.unit == "level":
-        return f"{wording.subject(measure)} were “{wanted}” rather than “{wording.amount(measure, now)}”"
+        return f"{wording.subject(measure)} were rated “{wanted}” rather than “{wording.amount(measure, now)}”"
     return f"{wording.noun(measure)} were {wanted} rather than {wording.amount(measure, now)}"
 
 

@@ -10,7 +10,7 @@ from engine.rules.document import RuleSet
 from engine.rules.evaluator import Decisions, holds
 from engine.rules.tree import Question, Step
 
-_MOST_RANKED = 50_000
+_MOST_RANKED, _SCORE_SAY = 50_000, 1
 
 
 def scale(question: Question) -> float:
@@ -34,12 +34,13 @@ def margin(steps: tuple[Step, ...], values: Mapping[str, Floats], count: int) ->
 
 
 def nearness(rule_set: RuleSet, values: Mapping[str, Floats], count: int) -> Floats:
-    """Each pair's best margin by any rule that matches or sends to review."""
+    """Each pair's best margin by a rule that matches or sends to review. Levels tie often, so the score counts too."""
     best = np.full(count, -9, np.float32)
     for rule in rule_set.rules:
         if rule.verdict != "no_match":
             best = np.maximum(best, margin(rule.steps, values, count))
-    return best
+    score = np.nan_to_num(values[rule_set.score])
+    return np.asarray(best + _SCORE_SAY * score / max(float(score.max(initial=0)), 1))
 
 
 def examples(decisions: Decisions, scorer: Scorer, id: str, count: int = 5) -> tuple[Ints, Ints]:
@@ -48,7 +49,8 @@ def examples(decisions: Decisions, scorer: Scorer, id: str, count: int = 5) -> t
     place = [rule.id for rule in rule_set.rules].index(id)
     members, steps = np.flatnonzero(decisions.rule == place), rule_set.rules[place].steps
     members = members[:: len(members) // _MOST_RANKED + 1]
-    values = {name: column[members] for name, column in scorer.on_demand(rule_set.measures).items()}
+    measures = [question.measure for question, _ in steps] or [*rule_set.measures, rule_set.scored_by]
+    values = {name: column[members] for name, column in scorer.on_demand(measures).items()}
     distance = margin(steps, values, len(members)) if steps else -nearness(rule_set, values, len(members))
     ranked = members[distance.argsort(kind="stable")]
     middle = ranked[np.linspace(0.4 * len(ranked), 0.8 * len(ranked), min(count, len(ranked)), dtype=int)]

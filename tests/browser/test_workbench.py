@@ -55,7 +55,7 @@ def test_understanding(page, bench, workspace):
     click(page.locator(".st-key-rule-1"), "Open")
     expect(page.get_by_test_id("stGraphVizChart").locator("g.edge path[stroke-width='3']")).to_have_count(2)
     expect(page.locator(".st-key-revealed-rule")).to_contain_text("Borderline pairs")
-    expect(page.locator(".st-key-revealed-rule").get_by_text("would say no match if")).to_have_count(4)
+    expect(page.locator(".st-key-revealed-rule").get_by_text("would be no match if")).to_have_count(4)
 
     tab(page, "Why?")
     for which, id in (("first", "A11228"), ("second", "B10134")):
@@ -67,15 +67,15 @@ def test_understanding(page, bench, workspace):
     expect(page.get_by_text("Rule 1 would say match if")).to_contain_text("were 45% rather than")
 
 
-def test_reweighing(page, server, desk):
-    tree = Node(Question(parse_measure("weighted_agreement:model=5&brand=2&price=1"), 0.7), "match", "no_match")
+def test_changing_the_points(page, server, desk):
+    tree = Node(Question(parse_measure("points:level:model=-3 3:5&level:brand=-1 3:2"), 5), "match", "no_match")
     desk.save(desk.version.rule_set.with_tree(tree), "learned", "Learned.")
     visit(page, server, desk.project, "rules")
-    click(page, "Change the weights")
-    place = [one.name for one in desk.version.rule_set.attributes].index("price") + 1
-    page.get_by_label(f"Weight of column {place}", exact=True).fill("9")
-    click(page, "Use these weights")
-    expect(page.locator(".st-key-weights").first).to_contain_text("“price” 9, “model” 5, “brand” 2")
+    expect(page.locator(".st-key-points")).to_contain_text("the same +5 · anything less -3")
+    page.get_by_text("Change the points").click()
+    page.get_by_label("the same", exact=True).first.fill("3")
+    click(page, "Use these points")
+    expect(page.locator(".st-key-points")).to_contain_text("the same +3")
     assert number(metric(page, "No longer match")) > 0
 
 
@@ -118,7 +118,7 @@ def test_editing(page, bench, workspace):
     pick(page, "Column", "model")
     for _ in range(2):
         click(page, "Add this rule")
-    assert [rule.text for rule in bench().expert_rules] == ["No match if “model” is different."] * 2
+    assert [rule.text for rule in bench().expert_rules] == ["No match if “model” differs."] * 2
     expect(page.get_by_text("It is shadowed: rule E1")).to_be_visible()
 
     edited = bench()
@@ -164,30 +164,30 @@ def test_checking(page, bench, workspace, tmp_path):
 def test_approving(page, bench, desk, tmp_path):
     learned = bench()
     tab(page, "Approve")
-    for id, judgement in (("1", "Approve"), ("2", "Reject")):
+    for id, judgement in (("1", "Approve"), ("otherwise", "Reject")):
         page.get_by_label(f"Comment on rule {id}").fill(f"About rule {id}.")
         click(page.locator(f".st-key-judge-{id}"), judgement)
-    expect(page.locator(".st-key-judge-2")).to_contain_text("Rejected by Expert. About rule 2.")
+    expect(page.locator(".st-key-judge-otherwise")).to_contain_text("Rejected by Expert. About rule otherwise.")
     click(page, "Approve the rule set")
     approved = bench()
     assert approved.rules[1].verdict == "review"
     assert [(one.rule, one.comment) for one in approved.approvals] == [
         ("1", "About rule 1."),
-        ("2", "About rule 2."),
-        ("3", ""),
+        ("otherwise", "About rule otherwise."),
         (None, ""),
     ]
 
     tab(page, "History")
     pick(page, "From", "Version 2")
-    expect(page.get_by_text("Rule 2 went from no match to review.")).to_be_visible()
+    expect(page.get_by_text("“otherwise” went from no match to review.")).to_be_visible()
     expect(page.get_by_text("went between no match and review")).to_be_visible()
     click(page, "Restore version 2")
     assert bench() == learned and versions.latest(desk.project, "approved").rule_set == approved
 
-    (tmp_path / "drafts.json").write_text(to_json(approved.changed(shares={"1": 0.9})), encoding="utf-8")
+    more = approved.profile.model_copy(update={"matches": 9000})
+    (tmp_path / "drafts.json").write_text(to_json(approved.changed(profile=more)), encoding="utf-8")
     upload(page.locator("input[type=file]"), tmp_path / "drafts.json")
-    expect(page.get_by_text("Rule 1 has shifted")).to_be_visible()
+    expect(page.get_by_text("The data has shifted")).to_be_visible()
     assert (bench().status, bench().rules) == ("draft", approved.rules)
 
 

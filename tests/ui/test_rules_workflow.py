@@ -34,7 +34,7 @@ def test_an_edit_starts_a_draft_in_which_only_untouched_rules_stay_approved(desk
     assert approved.rule_set.profile.matches == len(workspace.decisions(approved.rule_set).matches)
     path = nudge(desk)
     draft = desk.version.rule_set
-    untouched = {id for id, leaf in draft.paths.items() if not leaf.startswith(path)}
+    untouched = {rule.id for rule in draft.rules} - {rule.id for rule in draft.below(path + "y") if rule.steps}
     assert draft.status == "draft" and untouched and drafts.standing(desk.project, draft).keys() == untouched
     assert versions.latest(desk.project, "approved") == approved
 

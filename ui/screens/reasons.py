@@ -41,7 +41,7 @@ def show_why(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
     show_way(workspace, rule_set, pair)
 
 
-def show_way(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
+def show_way(workspace: Workspace, rule_set: RuleSet, pair: Pairs, every_column: bool = False) -> None:
     scorer = workspace.scorer_for(rule_set)
     why, row = explain(rule_set, scorer, pair), Markup("<tr><td>{}</td><td>{}</td><td><b>{}</b></td></tr>")
     html(
@@ -49,7 +49,7 @@ def show_way(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
         "</table>",
         Markup().join(row.format(one.question, one.value, "yes" if one.answer else "no") for one in why.readings),
     )
-    if found := evidence.findings(rule_set, scorer, pair):
+    if found := evidence.findings(rule_set, scorer, pair, every_column):
         _findings(found)
     for sentence in evidence.workings(rule_set, scorer, pair):
         text(sentence, quiet=True)
@@ -64,7 +64,7 @@ def show_way(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
 
 def _findings(found: list[evidence.Finding]) -> None:
     scored = found[0].points is not None
-    head = ["Column", "Compared as", "and", "Agreement", *["Points"] * scored]
+    head = ["Column", "First, cleaned", "Second, cleaned", "Agreement", *["Points"] * scored]
     rows = [[one.attribute, *one.values, one.agreement, *([f"{one.points:+d}"] if scored else [])] for one in found]
     rows += [["Total", "", "", "", f"{sum(one.points or 0 for one in found):+d}"]] * scored
     cells = (Markup().join(Markup("<td>{}</td>").format(cell[:160]) for cell in row) for row in rows)

@@ -19,7 +19,7 @@ LETTERS = parse_measure("rare_letters")
 
 def simple_rules():
     pool, _, _, learned = sample("products")
-    return pool.scorer, learned.with_tree(Node(Question(LETTERS, 0.6), "match", "no_match"))
+    return pool.scorer, learned.with_tree(Node(Question(LETTERS, 0.6), "match", "no_match")).edited(score=LETTERS.name)
 
 
 def test_why_gives_the_value_the_threshold_and_the_reversal_for_any_two_records():

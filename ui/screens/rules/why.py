@@ -26,5 +26,5 @@ def show(workspace: Workspace, rule_set: RuleSet) -> None:
     pair = Pairs.of(chosen[:1], chosen[1:])
     show_fate(workspace, rule_set, pair, with_clusters=True)
     show_pair(workspace, pair)
-    show_way(workspace, rule_set, pair)
+    show_way(workspace, rule_set, pair, every_column=True)
     label_buttons(workspace, pair, "why")
