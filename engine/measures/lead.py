@@ -1,8 +1,12 @@
 """Lead: a pair's score minus that of its best rival, the next candidate of one of its records."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 
 from engine.data.arrays import Bools, Floats, Ints
+from engine.data.batches import slices
 from engine.data.column import EMPTY
 from engine.data.pairs import Pairs
 from engine.data.records import Records
@@ -10,18 +14,25 @@ from engine.measures.catalogue import DECIMALS, Lead
 
 _BATCH = 0.1
 """A table with under this share of the other's records is a batch: too few to supply the other's rivals."""
+_AT_ONCE = 500_000
+"""Pairs are taken so many at a time, since there may be dozens for each record."""
 
 
 def lead(side: Lead, records: Records, pairs: Pairs, values: Floats, rivals: Pairs, scores: Floats) -> Floats:
     """`rivals` must hold every candidate of the pairs' records. A record with no rival has one that scores 0."""
+    leaders = _Leaders.of(records, rivals, scores)
+    return np.concatenate([_lead(side, leaders, pairs[some], values[some]) for some in slices(len(pairs), _AT_ONCE)])
+
+
+def _lead(side: Lead, leaders: "_Leaders", pairs: Pairs, values: Floats) -> Floats:
+    layout = leaders.records.layout
     left, right = (
-        np.asarray((values.astype(np.float64) - best).round(DECIMALS), np.float32)
-        for best, _ in best_rivals(records, pairs, rivals, scores)
+        np.asarray((values.astype(np.float64) - best).round(DECIMALS), np.float32) for best, _ in leaders.against(pairs)
     )
     if side == "both":
         return np.minimum(left, right)
     usual, both = {"left": left, "right": right, "either": np.maximum(left, right)}[side], np.minimum(left, right)
-    ours, theirs = (records.layout.sizes[records.layout.table_of(end)] for end in (pairs.a, pairs.b))
+    ours, theirs = (layout.sizes[layout.table_of(end)] for end in (pairs.a, pairs.b))
     # A large table's records would always lead against a batch, so the batch's own must lead as well.
     usual = np.where(ours < _BATCH * theirs, both if side == "right" else left, usual)
     return np.where(theirs < _BATCH * ours, both if side == "left" else right, usual)
@@ -32,25 +43,47 @@ def best_rivals(records: Records, pairs: Pairs, rivals: Pairs, scores: Floats) -
 
     Rivals are of the same table as the pair's other record. A twin of that record is no rival, being the same thing.
     """
-    layout, partners = records.layout, np.concatenate([rivals.b, rivals.a])
-    owners, scores = layout.facing(np.concatenate([rivals.a, rivals.b]), partners), np.tile(np.nan_to_num(scores), 2)
-    size = len(layout) * len(layout.within)
-    best, winner = _best(size, owners, partners, scores)
-    beaten = np.flatnonzero((scores > 0) & ~_twins(records, partners, winner[owners]))
-    second, runner_up = _best(size, owners[beaten], partners[beaten], scores[beaten])
-    found = []
-    for record, other in ((pairs.a, pairs.b), (pairs.b, pairs.a)):
-        wins = _twins(records, other, winner[own := layout.facing(record, other)])
-        found.append((np.where(wins, second[own], best[own]), np.where(wins, runner_up[own], winner[own])))
-    return found
+    return _Leaders.of(records, rivals, scores).against(pairs)
 
 
-def _best(size: int, owners: Ints, partners: Ints, scores: Floats) -> tuple[Floats, Ints]:
-    best, winner = np.zeros(size, np.float32), np.full(size, -1, np.int32)
-    np.maximum.at(best, owners, scores)
-    top = scores == best[owners]
-    np.maximum.at(winner, owners[top], partners[top])
-    return best, winner
+@dataclass(frozen=True, eq=False)
+class _Leaders:
+    """Each record's best candidate, and the best that is no twin of it. A number holds a score, and then a partner."""
+
+    records: Records
+    first: Ints
+    second: Ints
+
+    @classmethod
+    def of(cls, records: Records, rivals: Pairs, scores: Floats) -> "_Leaders":
+        layout = records.layout
+
+        def entrants() -> Iterator[tuple[Ints, Ints]]:
+            for some in slices(len(rivals), _AT_ONCE):
+                # The bits of scores that are not negative sort as the scores do. Adding 0 rids them of -0.
+                high = (np.nan_to_num(scores[some]).astype(np.float32) + 0).view(np.int32).astype(np.int64) << 32
+                for record, partner in ((rivals.a[some], rivals.b[some]), (rivals.b[some], rivals.a[some])):
+                    yield layout.facing(record, partner), high | partner
+
+        first, second = np.full((2, len(layout) * len(layout.within)), -1)
+        for owners, entries in entrants():
+            np.maximum.at(first, owners, entries)
+        for owners, entries in entrants():
+            hopeful = (entries >> 32 > 0) & (entries > second[owners])
+            owners, entries = owners[hopeful], entries[hopeful]
+            beaten = ~_twins(records, entries.astype(np.int32), first[owners].astype(np.int32))
+            np.maximum.at(second, owners[beaten], entries[beaten])
+        return cls(records, first, second)
+
+    def against(self, pairs: Pairs) -> list[tuple[Floats, Ints]]:
+        found: list[tuple[Floats, Ints]] = []
+        for record, other in ((pairs.a, pairs.b), (pairs.b, pairs.a)):
+            own = self.records.layout.facing(record, other)
+            best = np.where(
+                _twins(self.records, other, self.first[own].astype(np.int32)), self.second[own], self.first[own]
+            )
+            found.append(((best >> 32).clip(0).astype(np.int32).view(np.float32), best.astype(np.int32)))
+        return found
 
 
 def _twins(records: Records, ones: Ints, others: Ints) -> Bools:
