@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from engine.blocking.key_choice import SIZING, Sizing, choose_keys, sharing
-from engine.blocking.keys import Blocks, entries, most_partners
+from engine.blocking.keys import Blocks, entries, key_pairs
 from engine.blocking.parts import Tokeniser, key_parts, search_parts
 from engine.blocking.probes import HELD_OUT, MOST_PROBES, Nearest, probe
 from engine.blocking.word_search import by_words
@@ -182,12 +182,8 @@ class Searcher:
 
     def _pairs(self, key: Key) -> Pairs:
         whole = [part.attribute for part in key if part.form == "same"]
-        further = self.records.columns[
-            next((one for one in self._telling if one.name not in whole), self._telling[0]).name
-        ]
-        return self.blocks(key).pairs(
-            most_partners(len(self._layout)), lambda some: further.texts[further.slots[some]].rank("dense").to_numpy()
-        )
+        further = next((one for one in self._telling if one.name not in whole), self._telling[0])
+        return self._outward(key_pairs(self._tokeniser, key, self._layout, self._excerpt.columns[further.name]))
 
     def _copies(self) -> Pairs:
         """One pair stands for all those within a group of identical records."""

@@ -8,9 +8,11 @@ import numpy as np
 from engine.blocking.parts import Tokeniser
 from engine.data.arrays import Bools, Ints, ranges, run_starts
 from engine.data.batches import once
+from engine.data.column import Column
 from engine.data.layout import Layout
 from engine.data.pairs import Pairs
 from engine.data.search_settings import Key
+from engine.data.stages import splittable
 
 _SPLIT_NEIGHBOURS = 12
 """In a block that is too large, each record meets this many that follow it in the order of a further column."""
@@ -26,6 +28,21 @@ def entries(tokeniser: Tokeniser, key: Key, records: Ints, layout: Layout) -> In
     places, hashes = tokeniser.of_key(key, records)
     bits = np.uint64(len(layout).bit_length())
     return np.asarray(hashes >> bits << bits | records[places].astype(np.uint64))
+
+
+@splittable
+def key_pairs(tokeniser: Tokeniser, key: Key, layout: Layout, further: Column) -> Pairs:
+    """A block that is too large is split along the values of `further`."""
+    return entry_pairs(entries(tokeniser, key, np.arange(len(layout)), layout), layout, further)
+
+
+def entry_pairs(entries: Ints, layout: Layout, further: Column) -> Pairs:
+    """The same from a key's entries, or from all the entries of some of its tokens."""
+
+    def order(records: Ints) -> Ints:
+        return further.texts[further.slots[records]].rank("dense").to_numpy()
+
+    return Blocks.of(entries, layout).pairs(most_partners(len(layout)), order)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from engine.data.column import EMPTY
 from engine.data.layout import Layout
 from engine.data.pairs import Pairs
 from engine.data.search_settings import Part
+from engine.data.stages import splittable
 from engine.data.tokens import listing, membership, scattered, spread_over
 
 _FEWEST_PROBES, MOST_PROBES, _RECORDS_PER_PROBE = 1500, 6000, 25
@@ -84,16 +85,17 @@ def probe(tokeniser: Tokeniser, parts: Sequence[Part], layout: Layout) -> Neares
     )
     says = {part: 3 if part.form == "same" else 1 for part in parts}
     shares = {part: says[part] / sum(says[one] for one in parts if one.attribute == part.attribute) for part in parts}
-    questions = in_parallel(lambda part: _Question.of(part, tokeniser, probes), shares)
-    counts = in_parallel(lambda question: question.counts(tokeniser, among), questions)
+    own = Tokeniser({name: tokeniser.columns[name].only(probes) for name in {part.attribute for part in parts}})
+    questions = in_parallel(lambda part: Question.of(part, own, len(probes)), shares)
+    counts = token_counts(tokeniser, among, questions)
     asking, weights = _asking(questions, counts, list(shares.values()), len(probes), int(among.sum()))
     used = np.split(np.bincount(asking.indices, minlength=asking.shape[1]) > 0, np.cumsum([len(one) for one in counts]))
-    holders = in_parallel(lambda n: questions[n].holders(tokeniser, among, used[n], weights[n]), range(len(questions)))
+    holders = token_holders(tokeniser, among, questions, used, weights)
     filled = sum(
         (column.slots != EMPTY).astype(np.uint16) << np.uint16(n)
         for n, column in enumerate(tokeniser.columns[name] for name in dict.fromkeys(part.attribute for part in parts))
     )
-    row, column, score, thinning = _sampled(asking, vstack(holders, format="csr"), probes, np.asarray(filled), layout)
+    row, column, score, thinning = _sampled(asking, holders, probes, np.asarray(filled), layout)
 
     pairs, chance = Pairs.of(probes[row], column), eligible(layout) * len(probes) / max(len(supply), 1)
     weights = thinning / (chance[layout.table_of(pairs.a)] + chance[layout.table_of(pairs.b)])
@@ -103,7 +105,7 @@ def probe(tokeniser: Tokeniser, parts: Sequence[Part], layout: Layout) -> Neares
 
 
 @dataclass(frozen=True, eq=False)
-class _Question:
+class Question:
     """What the probes hold of one part."""
 
     part: Part
@@ -113,10 +115,10 @@ class _Question:
     """A row for each probe, a column for each of `tokens`."""
 
     @classmethod
-    def of(cls, part: Part, tokeniser: Tokeniser, probes: Ints) -> "_Question":
-        places, hashes = tokeniser.of(part, probes)
+    def of(cls, part: Part, tokeniser: Tokeniser, probes: int) -> "Question":
+        places, hashes = tokeniser.of(part, np.arange(probes))
         tokens, columns = np.unique(hashes, return_inverse=True)
-        return cls(part, tokens, membership(np.bincount(places, minlength=len(probes)), columns, len(tokens)))
+        return cls(part, tokens, membership(np.bincount(places, minlength=probes), columns, len(tokens)))
 
     def counts(self, tokeniser: Tokeniser, among: Bools) -> Ints:
         """How many records hold each token."""
@@ -137,12 +139,25 @@ class _Question:
         return csr_array((data, (rows, records)), shape=(len(self.tokens), len(slots)))
 
 
+@splittable
+def token_counts(tokeniser: Tokeniser, among: Bools, questions: list[Question]) -> list[Ints]:
+    return in_parallel(lambda question: question.counts(tokeniser, among), questions)
+
+
+@splittable
+def token_holders(
+    tokeniser: Tokeniser, among: Bools, questions: list[Question], used: list[Bools], weights: list[Floats]
+) -> csr_array:
+    holders = in_parallel(lambda n: questions[n].holders(tokeniser, among, used[n], weights[n]), range(len(questions)))
+    return csr_array(vstack(holders, format="csr"))
+
+
 def _among(hashes: Ints, wanted: Ints) -> Bools:
     return pl.Series(hashes).is_in(pl.Series(wanted).implode()).to_numpy()
 
 
 def _asking(
-    questions: list[_Question], counts: list[Ints], shares: list[float], probes: int, records: int
+    questions: list[Question], counts: list[Ints], shares: list[float], probes: int, records: int
 ) -> tuple[csr_array, list[Floats]]:
     """The tokens by which each probe asks, and the weight of each part's tokens."""
     weights = [

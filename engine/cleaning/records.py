@@ -15,6 +15,7 @@ from engine.data.column import EMPTY, Column
 from engine.data.excerpt import Excerpt, make_fields, whole_field
 from engine.data.fields import Field
 from engine.data.records import Records
+from engine.data.stages import splittable
 from engine.data.table import Table
 from engine.data.tokens import numbered
 from engine.schema.attribute_values import attribute_values
@@ -22,6 +23,7 @@ from engine.schema.attribute_values import attribute_values
 MOST_KEPT = 20
 
 
+@splittable
 def line_up(tables: Sequence[Table], attributes: Sequence[Attribute]) -> Records:
     """The records of these tables, with each attribute's text."""
 

@@ -12,12 +12,14 @@ from urllib.parse import unquote
 import polars as pl
 
 from engine.data.headers import unique_names
+from engine.data.stages import splittable
 from engine.errors import KatmatchError
 from engine.io import limits
 from engine.io.damage import cut_off
 from engine.io.layout import Sheet, tidy_header
 
 
+@splittable
 def read_parquet(name: str, files: list[Path], folder: Path) -> Sheet:
     with reading_parquet(name):
         _check_unpacked(name, files)
