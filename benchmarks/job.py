@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
 
 import polars as pl
 
@@ -43,6 +44,13 @@ class Job:
 
     def f1(self, rule_set: RuleSet) -> float:
         return 100 * score(pipeline.resolve(rule_set, self.prepared), self.truth).f1
+
+    def crowded(self, rule_set: RuleSet) -> int:
+        """How many records share their cluster with another of a table that has no duplicates."""
+        layout, clusters = self.prepared.records.layout, pipeline.resolve(rule_set, self.prepared).clusters
+        return sum(
+            int(pl.Series(clusters[span]).is_duplicated().sum()) for span in compress(layout.spans, layout.exclusive)
+        )
 
     def score_on(self, rule_set: RuleSet, parts: Sequence[Table]) -> Score:
         """On some of the records of each table."""

@@ -10,6 +10,7 @@ from statistics import mean
 from benchmarks.floors import Floors
 from benchmarks.job import Job
 from benchmarks.report import row, table
+from benchmarks.sets import WITHOUT_DUPLICATES
 
 FLOORS = {
     "customers": 95.5,
@@ -38,6 +39,8 @@ def run(name: str, seeds: int, variants: list[str], floors: Floors) -> list[obje
         for variant in variants:
             rule_set = job.learn(seed, *VARIANTS[variant][:2])
             scores[variant].append(job.f1(rule_set))
+            if name in WITHOUT_DUPLICATES:
+                floors.at_most(f"{name}, records of one table in one cluster", job.crowded(rule_set), 0)
             if variant == variants[0]:
                 rules = [rule for rule in rule_set.rules if rule.verdict == "match"]
                 sizes.append((len(rules), max(len(rule.conditions) for rule in rules)))

@@ -36,6 +36,13 @@ def test_the_commands_run(folder):
     assert done.stdout.startswith("precision 0.9") or done.stdout.startswith("precision 1.0")
 
 
+def test_the_commands_for_many_tables_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(SAMPLES / "systems", tmp_path / "systems"))
+    for line in "".join(blocks("many-tables.md", "sh")).splitlines():
+        app(shlex.split(line)[1:], standalone_mode=False)
+    assert float(capsys.readouterr().out.split()[-1]) > 0.95
+
+
 def test_the_python_example_runs(folder):
     python = Path(COMMAND[0]).with_name("python")
     done = subprocess.run(

@@ -110,9 +110,10 @@ def _pair_editor(visit: Visit, project: Project, setup: Setup) -> None:
     for row, sides in enumerate(rows):
         with st.container(border=len(tables) > _ABREAST):
             lines = (st.columns(min(len(tables), _ABREAST), wrap=False) for _ in tables[::_ABREAST])
-            for side, (table, box) in enumerate(zip(tables, chain(*lines), strict=False)):
+            for side, (table, column) in enumerate(zip(tables, chain(*lines), strict=False)):
                 key = showing(f"columns-{row}-{side}", sides[side])
                 name = f"table {side + 1}" if many else ("left", "right")[side]
+                box = column.container(gap="xxsmall")
                 if many and (row == 0 or len(tables) > _ABREAST):
                     with box:
                         text(table.name, quiet=True)
