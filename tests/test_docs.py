@@ -15,7 +15,7 @@ from tests.browser.driver import COMMAND
 from tests.conftest import ROOT, SAMPLES, katmatch
 from ui.cli import app
 
-PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
 
 
 def blocks(page, language):
