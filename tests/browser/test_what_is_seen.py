@@ -104,7 +104,7 @@ def test_nobody_changes_or_signs_rules_that_they_have_not_seen(page, server, wor
         with rerun(page):
             page.keyboard.press("ArrowRight")
     expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
-    expect(page.get_by_text("Expert has moved on to 3. Rule 2 went from no match to review.")).to_be_in_viewport()
+    expect(page.get_by_text("Expert has moved on to 3. “otherwise” went from no match to review.")).to_be_in_viewport()
     click(page, "Show their version")
     expect(metric(page, "Version 3")).to_be_visible()
     expect(button(page, "Undo")).to_be_disabled()
