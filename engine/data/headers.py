@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+import polars as pl
+
 from engine.errors import KatmatchError, quoted
 
 _SYNONYMS = {
@@ -87,3 +89,9 @@ def unique_names(names: Iterable[str]) -> list[str]:
             unique = f"{name} ({count})"
         result[unique] = None
     return list(result)
+
+
+def named_apart(columns: list[pl.Series]) -> pl.DataFrame:
+    """A frame of these columns, whose names may clash."""
+    names = unique_names(column.name for column in columns)
+    return pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from engine.data.records import Records
-from engine.entities.cluster_ids import id_marks
+from engine.entities.cluster_ids import stable_hashes
 from engine.entities.lineage import Delivery
 from engine.errors import KatmatchError, quoted
 from engine.io.label_files import pick_columns, restored_ids
@@ -30,13 +30,14 @@ def parse_delivery(cells: pl.DataFrame, records: Records, source: str) -> Delive
     if tables.has_nulls():
         unknown = frame["table"].filter(tables.is_null()).unique(maintain_order=True).to_list()
         raise KatmatchError(f"{source} is of other tables: it names {quoted(unknown)}, not {quoted(names)}. {_ADVICE}")
-    places, marks = tables.to_numpy().astype(np.int8), np.zeros(len(frame), np.uint64)
+    places, prints = tables.to_numpy().astype(np.int8), np.zeros(len(frame), np.uint64)
     for place, table in enumerate(records.tables):
         own = places == place
-        marks[own] = id_marks(place, restored_ids(frame["id"].filter(own), table.ids))
-    for table, id, _ in frame.filter(pl.Series(marks).is_duplicated()).head(1).iter_rows():
+        prints[own] = stable_hashes(restored_ids(frame["id"].filter(own), table.ids))
+    delivery = Delivery(places, prints, frame["cluster"], source)
+    for table, id, _ in frame.filter(pl.Series(delivery.marks).is_duplicated()).head(1).iter_rows():
         raise KatmatchError(f"{source} lists the record “{id[:60]}” of the table “{table}” more than once. {_ADVICE}")
-    return Delivery(places, marks, frame["cluster"], source)
+    return delivery
 
 
 def require_kin(mismatch: str, source: str) -> None:

@@ -17,33 +17,37 @@ _PREFIX, _LENGTH = ord("K"), 13
 _TAILS = np.array([2 ** (8 * size) - 1 for size in range(9)], np.uint64)
 
 
-def record_marks(records: Records) -> Ints:
-    """For each record, the number by which it is known again in another run."""
+def record_prints(records: Records) -> Ints:
+    """For each record, the number by which it is known again in another export of its table."""
     copy = np.arange(len(records)) - records.originals
     return np.concatenate(
         [
-            id_marks(place, records.ids[span])
+            stable_hashes(records.ids[span])
             if table.id_column
-            else _value_marks(place, [values[span] for values in records.values], copy[span])
-            for place, (table, span) in enumerate(zip(records.tables, records.spans, strict=True))
+            else _value_prints([values[span] for values in records.values], copy[span])
+            for table, span in zip(records.tables, records.spans, strict=True)
         ]
     )
 
 
-def id_marks(table: int, ids: pl.Series) -> Ints:
-    """Those of records that have ids, in the table at this place."""
-    return scattered(stable_hashes(ids) + np.uint64(table))
-
-
-def _value_marks(table: int, values: Sequence[pl.Series], copy: Ints) -> Ints:
+def _value_prints(values: Sequence[pl.Series], copy: Ints) -> Ints:
     """A row number passes to another record when a row is deleted, so records without ids are known by their values.
 
     `copy` says how many identical records come before each.
     """
-    marks = copy.astype(np.uint64) * ODD + np.uint64(table)
+    prints: Ints = copy.astype(np.uint64) * ODD
     for column in values:
-        marks = scattered(marks + stable_hashes(column.fill_null("")))
-    return marks
+        prints = scattered(prints + stable_hashes(column.fill_null("")))
+    return prints
+
+
+def marks_of(tables: Ints, prints: Ints) -> Ints:
+    """Tells apart records that have one id in different tables."""
+    return scattered(prints + tables.astype(np.uint64))
+
+
+def record_tables(records: Records) -> Ints:
+    return records.layout.table_of(np.arange(len(records)))
 
 
 def derived_ids(marks: Ints, cluster: Ints, salt: int = 0) -> pl.Series:

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from engine.data.arrays import Ints
-from engine.data.headers import find_column, unique_names
+from engine.data.headers import find_column, named_apart
 from engine.data.pairs import Pairs
 from engine.data.records import Records
+from engine.entities.master_list import MasterList
 from engine.entities.matches import Matches
 from engine.entities.outcome import Outcome
 from engine.schema.attribute_values import joined
@@ -61,12 +62,6 @@ def pair_table(records: Records, pairs: Pairs, **first: pl.Series) -> pl.DataFra
     return named_apart([*records.id_frame(pairs), *(column.alias(name) for name, column in first.items()), *own])
 
 
-def named_apart(columns: list[pl.Series]) -> pl.DataFrame:
-    """A frame of these columns, whose names may clash."""
-    names = unique_names(column.name for column in columns)
-    return pl.DataFrame([column.alias(name) for column, name in zip(columns, names, strict=True)])
-
-
 def match_table(records: Records, matches: Matches) -> pl.DataFrame:
     return pair_table(records, matches.pairs, rule=matches.rule)
 
@@ -82,7 +77,7 @@ def looked_up(result: Outcome) -> pl.DataFrame:
     return named_apart([*cells(records, 0, left), *theirs])[np.argsort(records.rows[left], kind="stable")]
 
 
-def cluster_table(result: Outcome) -> pl.DataFrame:
+def cluster_table(result: MasterList) -> pl.DataFrame:
     """`table,id,cluster`, and then each record's own columns."""
     tables = result.records.tables
     own = pl.concat(

@@ -1,6 +1,6 @@
 """Hands the ids of an earlier delivery on to today's clusters, and says what has changed since."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,7 @@ import polars as pl
 from engine.data.arrays import Ints
 from engine.data.batches import once
 from engine.data.tokens import numbered, scattered
-from engine.entities.cluster_ids import derived_ids, stable_hashes
+from engine.entities.cluster_ids import derived_ids, marks_of, stable_hashes
 
 CHANGES = ("new", "merged", "split", "gone")
 _FEWEST_KNOWN = 0.1
@@ -23,15 +23,22 @@ class Delivery:
     """The clusters as someone was given them. Each array has a place for each record of that time."""
 
     tables: Ints
-    marks: Ints
+    prints: Ints
     ids: pl.Series
     """Those of the records' clusters."""
     name: str = ""
     """What an error calls it."""
 
     @once
+    def marks(self) -> Ints:
+        return marks_of(self.tables, self.prints)
+
+    @once
     def salt(self) -> int:
-        """A delivery does not list the ids that were retired before it. Ids that depend on it cannot be among them."""
+        """A delivery does not list the ids that were retired before it. Ids that depend on it cannot be among them.
+
+        Two deliveries have the same salt only if they give the same ids to the same records.
+        """
         return int(scattered(self.marks + stable_hashes(self.ids)).sum())
 
 
@@ -40,10 +47,10 @@ NO_DELIVERY = Delivery(np.zeros(0, np.int8), np.zeros(0, np.uint64), pl.Series("
 
 @dataclass(frozen=True, eq=False)
 class Lineage:
-    """`tables`, `marks` and `cluster` have a place for each of today's records."""
+    """`tables`, `prints` and `cluster` have a place for each of today's records."""
 
     tables: Ints
-    marks: Ints
+    prints: Ints
     cluster: Ints
     previous: Delivery = NO_DELIVERY
 
@@ -57,9 +64,9 @@ class Lineage:
         was = inherited[self.cluster]
         return self._earlier[0][was.clip(0)].zip_with(pl.Series(was >= 0), self._fresh).alias("cluster")
 
-    @property
+    @once
     def delivery(self) -> Delivery:
-        return Delivery(self.tables, self.marks, self.ids)
+        return Delivery(self.tables, self.prints, self.ids)
 
     @once
     def changes(self) -> pl.DataFrame:
@@ -114,12 +121,15 @@ class Lineage:
 
     def afresh(self) -> "Lineage":
         """As if none of the previous records were left: all their ids are gone, and none is used again."""
-        previous = self.previous
-        return Lineage(self.tables, self.marks, self.cluster, Delivery(previous.tables, ~previous.marks, previous.ids))
+        return replace(self, previous=replace(self.previous, prints=~self.previous.prints))
+
+    @once
+    def _marks(self) -> Ints:
+        return marks_of(self.tables, self.prints)
 
     @once
     def _fresh(self) -> pl.Series:
-        return derived_ids(self.marks, self.cluster, self.previous.salt)
+        return derived_ids(self._marks, self.cluster, self.previous.salt)
 
     @once
     def _earlier(self) -> tuple[pl.Series, Ints]:
@@ -130,7 +140,7 @@ class Lineage:
     def _found(self) -> pl.DataFrame:
         """The records of both times, with the cluster that each `was` in and is in `now`."""
         then = pl.DataFrame({"mark": self.previous.marks, "was": self._earlier[1]})
-        return pl.DataFrame({"mark": self.marks, "now": self.cluster, "table": self.tables}).join(then, on="mark")
+        return pl.DataFrame({"mark": self._marks, "now": self.cluster, "table": self.tables}).join(then, on="mark")
 
     @once
     def _flows(self) -> pl.DataFrame:

@@ -26,6 +26,7 @@ from engine.measures.scorer import OnDemand, Scorer
 from engine.rules.document import RuleSet
 from engine.rules.equalities import join_key
 from engine.rules.evaluator import first_rule
+from engine.rules.tree import Verdict
 from engine.schema.sources import Source
 
 BY_PARTNERS = "partners"
@@ -35,7 +36,7 @@ _SHORTLISTS = (80, 500, 3000)
 """How many of the nearest records are compared. If the rules want a fifth of them, there may be more."""
 _RIVALS = 6
 """In one table, each candidate has rivals of its own for a lead. It is compared with so many."""
-_ORDER = {"match": 0, "review": 1, "no_match": 2}
+RANKS: dict[Verdict, int] = {"match": 0, "review": 1, "no_match": 2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Answer:
     """Some records of the table, best first."""
 
     records: Ints
-    verdicts: list[str]
+    verdicts: list[Verdict]
     rules: list[str]
     scores: Floats
 
@@ -104,14 +105,14 @@ class Finder:
             found = self.index.candidates(tokeniser, query.row, max(count, top or 0))
             values = self._measured(query, found)
             deciding = first_rule(rules, values, len(found))
-            rank = np.array([_ORDER[rule.verdict] for rule in rules])[deciding]
-            if len(found) < count or (rank < _ORDER["no_match"]).sum() < count / 5:
+            rank = np.array([RANKS[rule.verdict] for rule in rules])[deciding]
+            if len(found) < count or (rank < RANKS["no_match"]).sum() < count / 5:
                 break
         scores = np.nan_to_num(values[self.rule_set.scored_by.name][np.arange(len(found))])
         order = np.lexsort((found, -scores, rank))
         copies = self._copies[found[order]]
         listed, positions = np.repeat(order, copies), ranges(found[order], copies)
-        kept = top or int((rank[listed] < _ORDER["no_match"]).sum()) + RUNNERS_UP
+        kept = top or int((rank[listed] < RANKS["no_match"]).sum()) + RUNNERS_UP
         said = [(rules[place].verdict, rules[place].id) for place in deciding[listed[:kept]]]
         if self.rule_set.limited[self.shortlister.place]:
             said[1:] = [("no_match", BY_PARTNERS) if verdict == "match" else (verdict, id) for verdict, id in said[1:]]

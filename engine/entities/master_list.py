@@ -8,9 +8,9 @@ import polars as pl
 
 from engine.data.arrays import Ints
 from engine.data.batches import in_parallel, once
+from engine.data.headers import named_apart
 from engine.data.records import Records
-from engine.entities.cluster_ids import cluster_frame, record_marks
-from engine.entities.exports import named_apart
+from engine.entities.cluster_ids import cluster_frame, record_prints, record_tables
 from engine.entities.lineage import NO_DELIVERY, Delivery, Lineage
 from engine.entities.outcome import Outcome
 from engine.entities.survivorship import Merger
@@ -27,8 +27,7 @@ class MasterList:
     @classmethod
     def of(cls, outcome: Outcome, previous: Delivery = NO_DELIVERY) -> "MasterList":
         records = outcome.records
-        tables = records.layout.table_of(np.arange(len(records)))
-        lineage = Lineage(tables, record_marks(records), outcome.clusters, previous)
+        lineage = Lineage(record_tables(records), record_prints(records), outcome.clusters, previous)
         return cls(lineage, Merger(records), outcome.decisions.rule_set.survivors)
 
     @property

@@ -1,6 +1,6 @@
 """All that follows from the rules' decisions and people's labels. Each part is worked out when first wanted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -14,7 +14,7 @@ from engine.data.batches import once
 from engine.data.labels import NO_LABELS, Labels
 from engine.data.pairs import NO_PAIRS, Pairs
 from engine.data.records import Records
-from engine.entities.cluster_ids import cluster_frame, derived_ids, record_marks
+from engine.entities.cluster_ids import cluster_frame, derived_ids, marks_of, record_prints, record_tables
 from engine.entities.clusters import Constraints, find_clusters
 from engine.entities.copies import stand_ins, with_copies
 from engine.entities.evidence import evidence
@@ -111,12 +111,11 @@ class Outcome:
         matched = np.zeros(len(records), bool)
         matched[matches.a] = matched[matches.b] = True
         links = Pairs.of(stand_in[matches.a], stand_in[matches.b]).unique()
-        never = np.array([rule.source == "expert" and rule.verdict == "no_match" for rule in rule_set.rules])
         constraints = Constraints(
             rule_set.clusters.support,
             self.labels.pairs[~self.labels.match],
             self.labels.pairs[self.labels.match],
-            (lambda pairs: never[self._first_rule(rule_set.expert_rules, pairs)]) if never.any() else None,
+            self.forbidden if any(rule.verdict == "no_match" for rule in rule_set.expert_rules) else None,
             lambda pairs: decide(rule_set, self.scorer, pairs).where("match"),
             rule_set.clusters.least_score,
         )
@@ -125,10 +124,14 @@ class Outcome:
         )
         return np.where(matched, cluster[stand_in], np.arange(len(records)))
 
-    def _first_rule(self, rules: Sequence[Rule], pairs: Pairs) -> Ints:
-        """-1 for a pair that meets none of them."""
-        return first_rule(rules, self.scorer.on_demand(self.decisions.rule_set.measures, pairs), len(pairs))
+    def forbidden(self, pairs: Pairs) -> Bools:
+        """Which of these pairs a never rule decides."""
+        rule_set = self.decisions.rule_set
+        never = np.array([*(rule.verdict == "no_match" for rule in rule_set.expert_rules), False])
+        return never[first_rule(rule_set.expert_rules, self.scorer.on_demand(rule_set.measures, pairs), len(pairs))]
 
     @once
     def cluster_frame(self) -> pl.DataFrame:
-        return cluster_frame(self.records, derived_ids(record_marks(self.records), self.clusters))
+        """With the ids of a run that has no previous clusters."""
+        marks = marks_of(record_tables(self.records), record_prints(self.records))
+        return cluster_frame(self.records, derived_ids(marks, self.clusters))

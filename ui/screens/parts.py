@@ -1,5 +1,6 @@
 """Pieces that every page uses. Users' text goes on a page only through these, as escaped HTML, never as Markdown."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -138,6 +139,11 @@ def choose(label: str, options: dict[T, str], **settings: Any) -> T:
     """A menu whose entries, unlike most labels, are shown as plain text."""
     chosen: T = st.selectbox(label, list(options), format_func=options.__getitem__, **settings)
     return chosen
+
+
+def plain_label(words: str) -> str:
+    """A user's words as the hidden label of a widget, by which a screen reader names it. No Markdown is left."""
+    return " ".join(re.findall(r"[^\W_]+", words)) or "Value"
 
 
 def table_download(label: str, project: Project, what: str, frame: Callable[[], pl.DataFrame]) -> None:

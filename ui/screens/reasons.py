@@ -36,8 +36,8 @@ def show_fate(workspace: Workspace, rule_set: RuleSet, pair: Pairs, with_cluster
     html('<p class="km-text km-fate">{} {}</p>', shown, " ".join(filter(None, said)))
 
 
-def show_why(workspace: Workspace, rule_set: RuleSet, pair: Pairs) -> None:
-    show_fate(workspace, rule_set, pair)
+def show_why(workspace: Workspace, rule_set: RuleSet, pair: Pairs, with_clusters: bool = False) -> None:
+    show_fate(workspace, rule_set, pair, with_clusters)
     show_way(workspace, rule_set, pair)
 
 

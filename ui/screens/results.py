@@ -11,13 +11,14 @@ from store import versions
 from store.versions import Version
 from ui.screens import review
 from ui.screens.frame import first, prepared_page, tabs
-from ui.screens.pair_view import pair_grid, pair_list, report, ticked
-from ui.screens.parts import act, choose, download, notice, on_value, revealed, showing, table_download, text
+from ui.screens.master_list import changes, clusters, lookup, merged
+from ui.screens.pair_view import pair_grid, pair_list, ticked
+from ui.screens.parts import choose, download, notice, on_value, revealed, showing, table_download, text
 from ui.screens.reasons import show_why
 from ui.screens.rules import standing, why
 from ui.screens.rules.approve import rule_downloads
 from ui.screens.session import Visit
-from ui.workflow.results import exports, tables
+from ui.workflow.results import deliveries, exports, tables
 from ui.workflow.results.bundle import bundle
 from ui.workflow.rules import drafts
 from ui.workflow.workspace import Workspace
@@ -56,9 +57,12 @@ def show() -> None:
             "Review": lambda: review.show_review(visit, workspace, outcome),
             "Second look": lambda: review.show_second_look(visit, workspace, outcome),
             "Unmatched": lambda: _unmatched(workspace, outcome),
-            "Clusters": lambda: _clusters(visit, workspace, outcome),
+            "Clusters": lambda: clusters.show(visit, workspace, version, outcome),
+            "Merged": lambda: merged.show(visit, workspace, version, outcome),
+            "Changes": lambda: changes.show(visit, workspace, version, outcome),
+            "Look up": lambda: lookup.show(workspace, version, outcome),
             "Why?": lambda: why.show(workspace, version.rule_set),
-            "Download": lambda: _downloads(workspace, version, outcome, visit.with_labels),
+            "Download": lambda: _downloads(visit, workspace, version, outcome),
         }
     )
 
@@ -103,7 +107,13 @@ def _matches(workspace: Workspace, outcome: Outcome) -> None:
     found = tables.searched(workspace.records, outcome.matches, query, rule or None)
     pairs = found.pairs[:MOST_ROWS]
     st.caption(f"Showing {len(pairs):,} of {len(found.pairs):,}. Tick a row to see why it matched.")
-    pair_grid(workspace, pairs, "match", partial(show_why, workspace, rule_set), Rule=found.rule.head(MOST_ROWS))
+    pair_grid(
+        workspace,
+        pairs,
+        "match",
+        partial(show_why, workspace, rule_set, with_clusters=True),
+        Rule=found.rule.head(MOST_ROWS),
+    )
 
 
 def _unmatched(workspace: Workspace, outcome: Outcome) -> None:
@@ -123,42 +133,16 @@ def _unmatched(workspace: Workspace, outcome: Outcome) -> None:
                     notice("No other record is alike enough to compare it with.")
 
 
-def _clusters(visit: Visit, workspace: Workspace, outcome: Outcome) -> None:
-    with st.spinner("Forming clusters"):
-        summary = tables.cluster_summary(outcome)
-    if summary.is_empty():
-        notice("There are no matches, so every record stands alone.")
-        return
-    st.caption(
-        f"{summary['size'].sum():,} records form {len(summary):,} groups that are each one thing. "
-        "Large and weak ones are the likeliest to be wrong."
-    )
-    with st.container(horizontal=True):
-        weakest = choose("Order", {False: "Largest first", True: "Weakest first"}, width=180)
-        cluster = choose("Cluster", tables.cluster_menu(outcome, summary, weakest))
-    members = tables.members(outcome, cluster)
-    st.dataframe(tables.member_table(outcome, cluster), hide_index=True, placeholder="")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        leaving = st.multiselect(
-            "Records that do not belong", members, format_func=members.__getitem__, placeholder="Pick one or more"
-        )
-        st.button(
-            "Split them off",
-            f"split-off-{cluster}-{len(members)}",
-            on_click=act(
-                lambda: report(visit, workspace, tables.split_cluster(workspace, visit.user, outcome, leaving))
-            ),
-            disabled=not leaving or not visit.with_labels,
-            help="This labels their links “no match”.",
-        )
-
-
-def _downloads(workspace: Workspace, version: Version, outcome: Outcome, with_labels: bool) -> None:
-    project, records = workspace.project, workspace.records
+def _downloads(visit: Visit, workspace: Workspace, version: Version, outcome: Outcome) -> None:
+    project, records, with_labels = workspace.project, workspace.records, visit.with_labels
+    deliver = partial(deliveries.deliver, workspace, visit.user, version, outcome)
+    table_download("The merged list, one row a cluster", project, "merged", lambda: deliver().merged())
+    table_download("Every record, with its cluster", project, "clusters", lambda: cluster_table(deliver()))
+    table_download("What has changed", project, "changes", lambda: deliver().lineage.changes)
+    st.caption("Each of these three counts as a delivery: from then on, its cluster ids are handed on.")
     table_download("Matches, one row a pair", project, "matches", lambda: match_table(records, outcome.matches))
     if records.linking:
         table_download("The left table, with its matches", project, "left", lambda: looked_up(outcome))
-    table_download("Every record, with its cluster", project, "clusters", lambda: cluster_table(outcome))
     table_download("Pairs waiting for review", project, "review", lambda: match_table(records, outcome.review))
     for side, name in enumerate(_sides(workspace)):
         alone = partial(written, records, unmatched(outcome, side), side)
@@ -179,7 +163,8 @@ def _downloads(workspace: Workspace, version: Version, outcome: Outcome, with_la
     job = bundle(workspace, version.rule_set, with_labels)
     text(
         f"One file with the rules, the tables{' and all labels' * with_labels}. In its folder, this command gives "
-        f"exactly the matches and clusters of this page. {job.note}"
+        f"exactly the matches, clusters and merged list of this page. {job.notes}"
     )
     st.code(job.command, language=None, wrap_lines=True)
-    download("Download everything", "download-job", exports.file_name(project, f"job-{version.id}.zip"), job.content)
+    name = exports.file_name(project, f"job-{version.id}.zip")
+    download("Download everything", "download-job", name, lambda progress: job.content(deliver(), progress))

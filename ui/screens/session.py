@@ -60,6 +60,8 @@ class Visit:
     """The rows of the column editor, half-filled ones too, with the key of the setup that they gave."""
     list_pages: dict[str, int] = field(default_factory=dict)
     lit_rule: str | None = None
+    open_record: tuple[str, int] | None = None
+    """A record of the cluster that is open, after the digest of its tables. Clusters themselves come and go."""
     uploads: int = 0
     """Counts the files taken, so that their upload boxes come back empty."""
     _desk: Desk | None = None
@@ -82,7 +84,7 @@ class Visit:
 
     def look_afresh(self) -> None:
         """A new page or tab starts with the latest rules and no old message."""
-        self._desk, self.messages = None, []
+        self._desk, self.messages, self.open_record = None, [], None
 
     def follow(self, version: Version) -> None:
         """A new desk, so that what was pressed on the old version is still refused."""

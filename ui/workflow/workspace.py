@@ -71,6 +71,8 @@ class Workspace:
 
     @remembered(8)
     def outcome(self, rule_set: RuleSet, labels: Labels) -> Outcome:
+        if rule_set.survivors:  # They decide no pair, so a change to them costs nothing here.
+            return self.outcome(rule_set.changed(survivors=()), labels)
         if len(labels):
             return replace(self.outcome(rule_set, NO_LABELS), labels=labels)
         return pipeline.resolve(rule_set, self.prepared_for(rule_set))

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import engine
-from engine.entities.cluster_ids import id_marks, stable_hashes
+from engine.entities.cluster_ids import stable_hashes
 from engine.entities.lineage import NO_DELIVERY, Lineage
 from tests.engine.entities.made import frame, rules
 
@@ -110,7 +110,7 @@ def test_other_tables_with_the_same_ids_are_refused_but_other_rules_are_not():
 def lineage(thing, previous):
     first = {}
     cluster = np.array([first.setdefault(one, at) for at, one in enumerate(thing.values())])
-    return Lineage(np.zeros(len(thing), np.int8), id_marks(0, pl.Series(list(thing))), cluster, previous)
+    return Lineage(np.zeros(len(thing), np.int8), stable_hashes(pl.Series(list(thing))), cluster, previous)
 
 
 @pytest.mark.parametrize("seed", range(3))

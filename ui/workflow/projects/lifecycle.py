@@ -12,7 +12,7 @@ from engine.kaer.card import CARD_FILE, read_card
 from engine.kaer.knowledge.ner import NER_MODEL
 from engine.rules.files import find_weights, from_json
 from engine.rules.wording import counted
-from store import archive, home, jobs, labels, versions
+from store import archive, deliveries, home, jobs, labels, versions
 from store.project import Project
 from ui.workflow.compare import choices
 from ui.workflow.data import uploads
@@ -91,6 +91,8 @@ def _read_through(project: Project, source: str) -> None:
     progress(project)
     labels.batches(project)
     versions.moves(project)
+    for delivered in deliveries.deliveries(project):
+        deliveries.contents(project, delivered)
     uploads.current_setup(project)
     stored = uploads.stored_uploads(project)
     require_count(len(stored))

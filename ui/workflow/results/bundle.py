@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.data.table import ReadOptions
+from engine.entities.master_list import MasterList
 from engine.errors import KatmatchError
-from engine.io.table_formats import table_bytes
+from engine.io.table_formats import table_bytes, write_pages
 from engine.rules.document import RuleSet
 from engine.rules.files import to_json
 from ui.workflow.data.uploads import Upload
@@ -38,17 +39,32 @@ class Bundle:
         if any(upload.options.encoding for upload in self.tables.values()):
             words += [word for one in self.workspace.records.tables for word in ("--encoding", one.encoding or "utf-8")]
         words += ["--draft"] * (self.rule_set.status == "draft")
-        return shlex.join([*words, "--out", "matches.csv", "--clusters", "clusters.csv", "--review", "review.csv"])
+        words += ["--out", "matches.csv", "--clusters", "clusters.csv", *["--previous", "clusters.csv"] * self._has_ids]
+        return shlex.join([*words, "--merged", "merged.csv", "--review", "review.csv"])
 
-    def content(self, progress: Callable[[float], object] = lambda share: None) -> bytes:
+    @property
+    def _has_ids(self) -> bool:
+        return all(table.id_column for table in self.workspace.records.tables)
+
+    @property
+    def notes(self) -> str:
+        unlike = "A table has no id column, so the command derives the clusters' ids anew, and they may differ."
+        return " ".join(filter(None, [self.note, unlike * (not self._has_ids)]))
+
+    def content(self, master: MasterList, progress: Callable[[float], object] = lambda share: None) -> bytes:
         project, buffer = self.workspace.project, io.BytesIO()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.writestr("README.txt", f"Unpack this file, and run in its folder:\n\n{self.command}\n\n{self.note}")
+            archive.writestr(
+                "README.txt", f"Unpack this file, and run in its folder:\n\n{self.command}\n\n{self.notes}"
+            )
             archive.writestr("rules.json", to_json(self.rule_set))
             if self.rule_set.hif:
                 archive.writestr(self.rule_set.hif.file, hif_file(project, self.rule_set))
             if self.with_labels:
                 archive.writestr("labels.csv", table_bytes(export_labels(self.workspace), "csv"))
+            if self._has_ids:
+                with archive.open("clusters.csv", "w") as file:
+                    write_pages(file, [master.cluster_frame], "csv")
             for done, (name, upload) in enumerate(self.tables.items(), 1):
                 archive.write(project.subfolder("tables") / upload.file, name)
                 progress(done / len(self.tables))

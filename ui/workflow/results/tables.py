@@ -8,16 +8,14 @@ from engine.data.labels import NO_LABELS
 from engine.data.pairs import Pairs
 from engine.data.records import Records
 from engine.data.tokens import fold
-from engine.entities.exports import cells, named_apart
+from engine.entities.doubts import why_apart
+from engine.entities.exports import cells
 from engine.entities.matches import BY_LABEL, Matches, strength
 from engine.entities.outcome import Fate, Outcome
-from engine.errors import KatmatchError
 from engine.rules.document import RuleSet
-from engine.rules.wording import amount, counted
-from ui.workflow.label.answers import WORDS, outranked, record
-from ui.workflow.label.batches import Receipt
+from engine.rules.wording import counted
+from ui.workflow.label.answers import WORDS
 from ui.workflow.label.book import label_book
-from ui.workflow.users import User
 from ui.workflow.workspace import Workspace
 
 
@@ -71,7 +69,7 @@ def clustered(result: Outcome, fate: Fate, pair: Pairs) -> str:
         return ""
     if together:
         return "They are in one cluster all the same, through their matches with other records."
-    return "They are in different clusters all the same: a label or too few other matches keep those apart."
+    return f"They are in different clusters all the same. {why_apart(result, pair)}"
 
 
 def closest(result: Outcome, position: int) -> Pairs:
@@ -124,51 +122,3 @@ def summaries(records: Records, positions: Ints) -> list[str]:
 
 def summary(records: Records, position: int) -> str:
     return summaries(records, np.array([position]))[0]
-
-
-def cluster_summary(result: Outcome) -> pl.DataFrame:
-    """Each cluster of two records or more: its first member, size, links and weakest link."""
-    cluster, pairs = result.clusters, result.matches.pairs
-    inside = cluster[pairs.a] == cluster[pairs.b]
-    links = pl.DataFrame({"first": cluster[pairs.a][inside], "strength": result.strengths[inside]})
-    summary = links.group_by("first").agg(links=pl.len(), weakest=pl.col("strength").min())
-    summary = summary.with_columns(size=np.bincount(cluster)[summary["first"].to_numpy()])
-    return summary.sort("size", "weakest", "first", descending=[True, False, False])
-
-
-def cluster_menu(result: Outcome, summary: pl.DataFrame, weakest_first: bool, most: int = 200) -> dict[int, str]:
-    shown = (summary.sort("weakest", "first") if weakest_first else summary).head(most)
-    examples = summaries(result.records, shown["first"].to_numpy())
-    return {
-        first: f"{size} records, weakest link {amount(result.decisions.rule_set.scored_by, weakest)}: {example}"
-        for (first, size, weakest), example in zip(
-            shown.select("first", "size", "weakest").iter_rows(), examples, strict=True
-        )
-    }
-
-
-def member_table(result: Outcome, first: int) -> pl.DataFrame:
-    """A cluster's records, by attribute."""
-    records, found = result.records, np.flatnonzero(result.clusters == first)
-    tables = pl.Series("table", [table.name for table in records.tables])[records.layout.table_of(found)]
-    values = (column[found].alias(one.name) for one, column in zip(records.attributes, records.values, strict=True))
-    return named_apart([tables, records.ids[found], *values])
-
-
-def members(result: Outcome, first: int) -> dict[int, str]:
-    """By position, a line about each record of a cluster."""
-    records, found = result.records, np.flatnonzero(result.clusters == first)
-    sides = [f"{records.names[home].capitalize()}: " * records.linking for home in records.layout.table_of(found)]
-    return {at: side + line for at, side, line in zip(found.tolist(), sides, summaries(records, found), strict=True)}
-
-
-def split_cluster(workspace: Workspace, user: User, result: Outcome, leaving: list[int]) -> Receipt:
-    """Labels “no match” every match between the records that leave and the rest of their cluster."""
-    pairs, cluster = result.matches.pairs, result.clusters
-    inside = (cluster[pairs.a] == cluster[pairs.b]) & np.isin(cluster[pairs.a], cluster[leaving])
-    cut = pairs[inside & (np.isin(pairs.a, leaving) != np.isin(pairs.b, leaving))]
-    if not len(cut):
-        raise KatmatchError("Choose some of the cluster's records, but not all, to split off.")
-    done = f"Labelled {counted(len(cut), 'link')} “no match”, to split a cluster."
-    action = record(workspace, user, cut, ["no_match"] * len(cut), settles=user.is_expert, place="batch", note=done)
-    return Receipt(done, action, outranked(workspace, cut, "no_match"))

@@ -68,6 +68,8 @@ def learn(desk: Desk, workspace: Workspace, options: LearnOptions = LearnOptions
     meanings = workspace.meanings(weights) if weights else None
     rule_set = pipeline.learn(workspace.prepared, workspace.pool, labels, options, meanings)
     head, note = desk.open(), f"Learned from {len(labels):,} labels."
+    if head and head.rule_set.table_count == rule_set.table_count:
+        rule_set = rule_set.changed(survivors=head.rule_set.survivors)
     untouched = head is None or (head.kind == "learned" and not standing(desk.project, head.rule_set))
     if head and untouched and not compare and head.rule_set == rule_set:
         return
@@ -120,7 +122,8 @@ def merged(current: RuleSet, proposed: RuleSet) -> RuleSet:
     if (current.task, current.attributes) != (proposed.task, proposed.attributes):
         return proposed
     rules = current.expert_rules + proposed.rules
-    return _with_needed_hif(proposed.edited(rules=rules, linkage=current.linkage, hif=proposed.hif or current.hif))
+    kept = {"linkage": current.linkage, "survivors": current.survivors, "hif": proposed.hif or current.hif}
+    return _with_needed_hif(proposed.edited(rules=rules, **kept))
 
 
 def edit(desk: Desk, rule_set: RuleSet) -> None:
