@@ -24,7 +24,7 @@ from ui.cli import app
 from ui.commands.reading import flags_for
 from ui.workflow.label import answers, batches
 from ui.workflow.label.book import label_book
-from ui.workflow.results import tables
+from ui.workflow.results import clusters, deliveries, tables
 from ui.workflow.rules import checks
 
 PRODUCTS = [SAMPLES / "products" / name for name in ("left.csv", "right.csv")]
@@ -155,10 +155,11 @@ def test_a_chain_of_weak_links_does_not_become_one_cluster():
 
 def test_the_largest_and_the_weakest_clusters_are_shown_first(workspace, desk):
     outcome = tables.outcome(workspace, desk.version.rule_set)
-    summary = tables.cluster_summary(outcome)
-    largest, weakest = (next(iter(tables.cluster_menu(outcome, summary, order))) for order in (False, True))
-    assert (outcome.clusters == largest).sum() == np.bincount(outcome.clusters).max()
-    assert summary.filter(first=weakest)["weakest"].item() == summary["weakest"].min()
+    master = deliveries.master_list(workspace, desk.version, outcome)
+    doubtful, largest = (clusters.listed(workspace, master, outcome, "", order) for order in (False, True))
+    assert largest["size"][0] == np.bincount(outcome.clusters).max()
+    sound = (doubtful["links"] == doubtful["possible"]) & (doubtful["outside"] == 0)
+    assert sound.is_sorted() and doubtful.filter(sound)["weakest"].is_sorted()
 
 
 def test_two_identical_runs_give_the_same_bytes(tmp_path, monkeypatch):

@@ -107,8 +107,12 @@ def scattered(numbers: Ints) -> Ints:
 
 def numbered(texts: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct texts, and each text's place among them. Grouping 64-bit hashes is twice as fast as texts."""
-    hashes = texts.hash().to_frame("hash").with_row_index("at")
-    firsts = hashes.select(pl.col("at").first().over("hash")).to_series().to_numpy()
+    if len(texts) < 1000:  # A look-up has many such lists, and Polars takes longer to plan than NumPy to sort.
+        _, first, places = np.unique(texts.hash().to_numpy(), return_index=True, return_inverse=True)
+        firsts = first[places]
+    else:
+        hashes = texts.hash().to_frame("hash").with_row_index("at")
+        firsts = hashes.select(pl.col("at").first().over("hash")).to_series().to_numpy()
     holders, numbers = compacted(firsts, len(firsts))
     return texts.gather(holders), numbers
 

@@ -61,8 +61,9 @@ def cluster_frame(records: Records, ids: pl.Series) -> pl.DataFrame:
     """`table,id,cluster` for every record, in the order of the files."""
     order = np.empty(len(records), np.int32)
     order[records.file_places] = np.arange(len(records))
-    table = pl.Series(records.names)[records.layout.table_of(order)]
-    return pl.DataFrame({"table": table, "id": records.ids[order], "cluster": ids[order]})
+    table = pl.Series(records.names)[record_tables(records)]
+    own = pl.concat([one.ids.alias("id") for one in records.tables])
+    return pl.DataFrame({"table": table, "id": own, "cluster": ids[order]})
 
 
 def _spelled(numbers: Ints) -> pl.Series:

@@ -14,7 +14,7 @@ _MOST_PAIRS = 250_000
 
 
 def doubts(outcome: Outcome) -> pl.DataFrame:
-    """A row for each `cluster`, the most doubtful first.
+    """A row for each `cluster`, first those with the most pairs against them, and then the weakest.
 
     It has the `size`, the `possible` pairs and the `links` among them, the matches that lead `outside`, and the score
     of the `weakest` link that no person has confirmed.
@@ -37,12 +37,9 @@ def doubts(outcome: Outcome) -> pl.DataFrame:
     columns = {"size": sizes, "possible": possible, "links": links, "outside": outside, "weakest": weakest}
     frame = pl.DataFrame({"cluster": np.arange(size), **columns}).filter(sizes > 0)
     against = pl.col("possible") - pl.col("links") + pl.col("outside")
-    share = against / (pl.col("possible") + pl.col("outside")).clip(1)
     # What a person has put together is not in doubt, however little the rules make of it.
     settled = (pl.col("size") > 1) & pl.col("weakest").is_infinite() & (pl.col("outside") == 0)
-    return frame.sort(
-        share * against.sqrt() * ~settled, "weakest", "size", "cluster", descending=[True, False, True, False]
-    )
+    return frame.sort(against * ~settled, "weakest", "size", "cluster", descending=[True, False, True, False])
 
 
 def members(outcome: Outcome, cluster: int) -> Ints:

@@ -7,7 +7,6 @@ import zipfile
 import polars as pl
 import pytest
 
-from engine.entities.exports import cluster_table
 from engine.rules import edits
 from engine.rules.tree import nodes
 from tests.conftest import ANALYST, EXPERT, SAMPLES
@@ -15,7 +14,7 @@ from tests.test_known_faults import run
 from tests.ui.test_changing_tables import upload
 from ui.workflow.label import answers, batches
 from ui.workflow.label.book import label_book
-from ui.workflow.results import exports, review, tables
+from ui.workflow.results import deliveries, exports, review, tables
 from ui.workflow.results.bundle import bundle
 from ui.workflow.rules import approvals, checks, drafts, effects
 from ui.workflow.users import User
@@ -74,11 +73,13 @@ def test_one_download_reproduces_the_result(workspace, desk, tmp_path, monkeypat
         tables.outcome(workspace, desk.version.rule_set, with_labels),
     )
     assert ("--draft" in job.command) == (case != "approved")
-    zipfile.ZipFile(io.BytesIO(job.content())).extractall(tmp_path / "job")
+    master = deliveries.deliver(workspace, EXPERT, desk.version, outcome)
+    zipfile.ZipFile(io.BytesIO(job.content(master))).extractall(tmp_path / "job")
     monkeypatch.chdir(tmp_path / "job")
     run(*shlex.split(job.command)[1:])
     assert pl.read_csv("matches.csv", infer_schema=False).equals(outcome.matches.frame(workspace.records))
-    assert pl.read_csv("clusters.csv", columns=["cluster"]).rows() == cluster_table(outcome).select("cluster").rows()
+    assert pl.read_csv("clusters.csv", infer_schema=False).equals(master.cluster_frame)
+    assert pl.read_csv("merged.csv", infer_schema=False).equals(master.merged())
 
 
 def test_the_report_follows_the_switch_and_knows_what_was_learned_from(workspace, desk):

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from engine.entities.exports import cluster_table, looked_up, unmatched
+from engine.entities.master_list import MasterList
 from engine.entities.matches import strength
 from engine.errors import KatmatchError
 from engine.rules import edits
@@ -106,7 +107,7 @@ def test_the_left_table_comes_back_whole_and_in_order_with_its_matches(desk, wor
 
 
 def test_clusters_come_with_each_records_own_values(desk, workspace):
-    table = cluster_table(tables.outcome(workspace, desk.version.rule_set))
+    table = cluster_table(MasterList.of(tables.outcome(workspace, desk.version.rule_set)))
     for side, own in zip(("left", "right"), workspace.records.tables, strict=True):
         assert table.filter(table=side).select(own.cells.columns).equals(own.cells)
 

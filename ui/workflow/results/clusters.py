@@ -11,10 +11,11 @@ from engine.data.answers import Answer
 from engine.data.arrays import Bools, Ints
 from engine.data.headers import named_apart
 from engine.data.labels import Labels
-from engine.data.pairs import Pairs
+from engine.data.pairs import NO_PAIRS, Pairs
 from engine.data.records import Records
 from engine.data.tokens import fold
 from engine.entities import doubts
+from engine.entities.clusters import components
 from engine.entities.master_list import MasterList
 from engine.entities.matches import strength
 from engine.entities.outcome import Outcome
@@ -106,13 +107,24 @@ def origins(records: Records, positions: Ints) -> list[str]:
 
 def split(workspace: Workspace, user: User, outcome: Outcome, leaving: list[int]) -> Receipt:
     """Labels “no match” every match between the records that leave and the rest of their cluster."""
-    own = np.flatnonzero(np.isin(outcome.clusters, outcome.clusters[leaving]))
-    cut = doubts.between(outcome.matches.pairs, np.array(leaving), np.setdiff1d(own, leaving))
+    staying = np.setdiff1d(np.flatnonzero(np.isin(outcome.clusters, outcome.clusters[leaving])), leaving)
+    cut = doubts.between(outcome.matches.pairs, np.array(leaving), staying)
     if not len(cut):
         raise KatmatchError("Choose some of the cluster's records, but not all, to split off.")
-    return _label(
-        workspace, user, cut, "no_match", f"Labelled {counted(len(cut), 'link')} “no match”, to split a cluster."
-    )
+    ties = _ties(outcome, np.array(leaving), staying)
+    kept = f", and {len(ties):,} “match” to keep together those that people had joined" * bool(len(ties))
+    done = f"Labelled {counted(len(cut), 'link')} “no match” to split a cluster{kept}."
+    return _label(workspace, user, cut, ties, done)
+
+
+def _ties(outcome: Outcome, leaving: Ints, staying: Ints) -> Pairs:
+    """New links for the records that labels had connected through one that leaves."""
+    labels, layout = outcome.labels, outcome.records.layout
+    group, ties = components(labels.pairs[labels.match], len(layout)), []
+    for own in (staying[group[staying] == one] for one in np.intersect1d(group[leaving], group[staying])):
+        pairs = doubts.across(layout, own, own).unique().without(labels.pairs[~labels.match])
+        ties += [_strongest_tree(outcome, pairs, own)] if len(pairs) else []
+    return Pairs.joined(ties).without(labels.pairs)
 
 
 def join(workspace: Workspace, user: User, outcome: Outcome, one: int, other: int) -> Receipt:
@@ -130,9 +142,8 @@ def join(workspace: Workspace, user: User, outcome: Outcome, one: int, other: in
     tried = replace(outcome, labels=labels[links.find(labels.pairs) < 0] + Labels(links, np.ones(len(links), bool)))
     if len(np.unique(tried.clusters[np.union1d(ours, theirs)])) > 1:
         raise KatmatchError("These clusters would not stay together, since other labels or never rules part them.")
-    return _label(
-        workspace, user, links, "match", f"Labelled {counted(len(links), 'pair')} “match”, to join two clusters."
-    )
+    done = f"Labelled {counted(len(links), 'pair')} “match” to join two clusters."
+    return _label(workspace, user, NO_PAIRS, links, done)
 
 
 def _obstacle(outcome: Outcome, ours: Ints, theirs: Ints) -> str:
@@ -153,6 +164,8 @@ def _strongest_tree(outcome: Outcome, pairs: Pairs, members: Ints) -> Pairs:
     return Pairs.of(*(members[end] for end in tree.nonzero()))
 
 
-def _label(workspace: Workspace, user: User, pairs: Pairs, answer: Answer, done: str) -> Receipt:
-    action = record(workspace, user, pairs, [answer] * len(pairs), settles=user.is_expert, place="batch", note=done)
-    return Receipt(done, action, outranked(workspace, pairs, answer))
+def _label(workspace: Workspace, user: User, apart: Pairs, together: Pairs, done: str) -> Receipt:
+    given: dict[Answer, Pairs] = {"no_match": apart, "match": together}
+    answers = [answer for answer, pairs in given.items() for _ in range(len(pairs))]
+    action = record(workspace, user, apart + together, answers, settles=user.is_expert, place="batch", note=done)
+    return Receipt(done, action, outranked(workspace, apart, "no_match") or outranked(workspace, together, "match"))
