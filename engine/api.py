@@ -7,6 +7,7 @@ frame's index, and come back as text.
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -39,7 +40,7 @@ from engine.learning.learner import LearnOptions
 from engine.rules.document import Keep, Linkage, Method, RuleSet, Survivor
 from engine.rules.edits import set_survivor
 from engine.rules.files import find_weights, read_rule_set, require_approval, require_replaceable, to_json
-from engine.schema.sources import read_tables, sources, without_duplicates
+from engine.schema.sources import Source, read_tables, sources, without_duplicates
 
 __all__ = [
     "Labeller",
@@ -269,18 +270,19 @@ class Lookup:
         reading, content = _opened(rules, options, Opening), _content(table)
         folder = Path(options.get("folder", "."))
         self._like, self._reading = table, reading
-        self._finder = pipeline.open_finder(
-            rules, lambda stored: sources([content], reading, stored)[0], folder, _log()
-        )
+        self._finder = pipeline.open_finder(rules, partial(self._source, content, "The table"), folder, _log())
 
-    def find(self, records: Mapping[str, Any] | Tabular, top: int | None = None) -> Any:
+    def find(self, records: "Mapping[str, Any] | pd.Series[Any] | Tabular", top: int | None = None) -> Any:
         """`query_id`, `id`, `verdict`, `rule` and `score` for one record or a table of them, each one's best first."""
         if top is not None and top < 1:
             raise KatmatchError("The number of records to list must be at least 1.")
-        one = isinstance(records, Mapping)
-        content = record_sheet(records) if isinstance(records, Mapping) else _content(records)
-        source = replace(sources([content], self._reading)[0], name="The record" if one else "The table of records")
-        return _as(self._like, self._finder.frame(self._finder.reader.read(source, _log()), top))
+        content = record_sheet(dict(records)) if isinstance(records, Mapping | pd.Series) else _content(records)
+        queries = self._finder.reader.read(self._source(content, "The query"), _log())
+        return _as(self._like, self._finder.frame(queries, top))
+
+    def _source(self, content: Path | Sheet, name: str, stored: Sequence[ReadOptions] = ()) -> Source:
+        (source,) = sources([content], self._reading, stored)
+        return source if isinstance(content, Path) else replace(source, name=name)
 
 
 def keep(rules: RuleSet, column: str, which: Keep, *, by: str | None = None, tables: Sequence[int] = ()) -> RuleSet:

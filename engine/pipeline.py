@@ -28,6 +28,7 @@ from engine.entities.lookup import Finder, place_of
 from engine.entities.master_list import MasterList
 from engine.entities.outcome import Outcome
 from engine.entities.resolver import Resolver
+from engine.entities.survivorship import unused_note
 from engine.errors import KatmatchError
 from engine.io.label_files import locate_pairs
 from engine.io.writing import write_atomically
@@ -259,6 +260,8 @@ def apply(rule_set: RuleSet, prepared: Prepared, labels: Labels = NO_LABELS, log
         log.say(outcome.audit.sentence)
     for note in filter(None, [outdated(rule_set), *notes(outcome)]):
         log.warn(note)
+    if unused := unused_note(rule_set.survivors, prepared.records):
+        log.warn(unused)
     log.shifts(alarms(outcome))
     if waiting := len(outcome.review.pairs):
         log.warn(f"The rules send {waiting:,} pairs to review. They are not among the matches.")

@@ -7,9 +7,13 @@ import polars as pl
 import pytest
 import torch
 
+import engine
 from engine.hif import embedder, load_hif
 from engine.kaer.model import load_kaer
 from engine.kaer.settings import silent
+from engine.measures.catalogue import parse_measure
+from engine.rules.files import weights_of
+from engine.rules.tree import Node, Question
 from store import versions
 from tests.conftest import EXPERT, ROOT
 from tests.test_known_faults import run
@@ -73,3 +77,16 @@ def test_predict_runs_a_saved_model_on_ids_that_a_spreadsheet_has_respelled(save
     assert pl.read_csv(tmp_path / "out.csv")["probability"].to_numpy() == pytest.approx(
         model.opinions.probabilities, abs=1e-4
     )
+
+
+def test_a_look_up_by_meaning_agrees_with_the_batch(number, saved, tmp_path):
+    content = (FIXTURES / f"hif-{number}.safetensors").read_bytes()
+    (tmp_path / weights_of(content).file).write_bytes(content)
+    meaning = parse_measure(f"hif_cosine:{saved.records.attributes[0].name}")
+    rule_set = versions.head(saved.project).rule_set.with_tree(Node(Question(meaning, 0.5, False), "match", "no_match"))
+    rule_set = rule_set.edited(hif=weights_of(content), score=meaning.name)
+    left, right = (table.cells for table in saved.records.tables)
+    found = engine.Lookup(rule_set, right, folder=tmp_path).find(left[:1], top=3)
+    pairs = found.select(left_id="query_id", right_id="id")
+    decided = engine.decide(rule_set, left[:1], right, pairs=pairs, folder=tmp_path, explain=True)
+    assert len(found) == 3 and found["rule", "score"].equals(decided["rule", "score"])

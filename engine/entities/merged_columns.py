@@ -8,8 +8,9 @@ import polars as pl
 
 from engine.cleaning.placeholders import find_placeholders
 from engine.cleaning.records import clean_column, without_placeholders
+from engine.data.arrays import Ints
 from engine.data.attribute import Attribute
-from engine.data.batches import in_parallel
+from engine.data.batches import in_parallel, once
 from engine.data.column import Column
 from engine.data.headers import column_named, header_key, unique_names
 from engine.data.records import Records
@@ -34,6 +35,14 @@ class MergedColumn:
     @property
     def name(self) -> str:
         return self.cleaned.attribute.name
+
+    @once
+    def lone_words(self) -> Ints:
+        """For each cleaned value, how many of its words no other value has. Such a word is often a typo."""
+        words = self.cleaned.texts.str.split(" ")
+        each = words.explode(empty_as_null=False)
+        lone = (each.hash().is_unique() & ~each.str.contains("[0-9]")).to_numpy()
+        return np.bincount(np.repeat(np.arange(len(words)), words.list.len().to_numpy())[lone], minlength=len(words))
 
     @property
     def is_date(self) -> bool:

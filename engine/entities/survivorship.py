@@ -10,6 +10,7 @@ from engine.data.arrays import Bools, Ints, compacted
 from engine.data.attribute import Attribute, Kind
 from engine.data.batches import once
 from engine.data.column import EMPTY
+from engine.data.headers import column_named
 from engine.data.records import Records
 from engine.entities.cluster_ids import stable_hashes
 from engine.entities.merged_columns import MergedColumn, merged_columns
@@ -23,6 +24,8 @@ _SHARED: tuple[Kind, ...] = (*_NAMES, "full_name", "organisation", "category", "
 """Kinds whose right spellings recur in other records, while a typo is rare."""
 _WORDED: tuple[Kind, ...] = (*_SHARED, "address")
 """Kinds of which a longer value usually says more."""
+_PHRASED: tuple[Kind, ...] = ("address", "full_name", "organisation")
+"""Kinds whose whole values seldom recur, though their words do."""
 
 Merit = Callable[[Ints], Ints | Bools]
 """Ranks some records within their clusters. The highest go on to the next merit."""
@@ -31,6 +34,13 @@ Merit = Callable[[Ints], Ints | Bools]
 def usual_survivor(attribute: Attribute) -> Survivor:
     """Descriptions are seldom repeated, and are often cut off."""
     return Survivor(column=attribute.name, keep="longest" if attribute.is_prose else "commonest")
+
+
+def unused_note(chosen: Sequence[Survivor], records: Records) -> str:
+    """Empty unless a choice is for a column that no table has."""
+    names = [list(records.columns), *(table.cells.columns for table in records.tables)]
+    lacking = [one.column for one in chosen if not any(column_named(own, one.column) for own in names)]
+    return f"The rules say how to merge columns that the tables lack: {quoted(lacking)}." * bool(lacking)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +54,14 @@ class Merger:
         return {column.name: column for column in merged_columns(self.records)}
 
     def survivors(self, chosen: Sequence[Survivor]) -> list[Survivor]:
-        """One for each column."""
-        by_column = {one.column: one for one in chosen}
+        """One for each column. Headers may be spelled otherwise than when the choices were made."""
+        names = list(self.columns)
+        respelled = (
+            one.model_copy(update={"column": name, "by": one.by and (column_named(names, one.by) or one.by)})
+            for one in chosen
+            if (name := column_named(names, one.column))
+        )
+        by_column = {one.column: one for one in respelled}
         return [
             by_column.get(name) or usual_survivor(column.cleaned.attribute) for name, column in self.columns.items()
         ]
@@ -70,7 +86,7 @@ class Merger:
     def values(self, name: str, sources: Ints) -> list[pl.Series]:
         """What these records hold, as it was written."""
         places = pl.Series(sources).replace(-1, None)
-        return [written.gather(places) for written in self.columns[name].written]
+        return [written.alias("").gather(places).alias(written.name) for written in self.columns[name].written]
 
     def _merits(self, survivor: Survivor, cluster: Ints) -> Iterator[Merit]:
         """The choice itself, then the commonest value, and then the best of its spellings."""
@@ -97,6 +113,8 @@ class Merger:
         yield lambda some: _votes(cluster[some], cleaned.slots[some])
         if kind in _SHARED:
             yield lambda some: cleaned.uses[cleaned.slots[some]]
+        if kind in _PHRASED:
+            yield lambda some: -column.lone_words[cleaned.slots[some]]
         if kind in _WORDED:
             yield lambda some: cleaned.lengths[cleaned.slots[some]]
         yield lambda some: _votes(cluster[some], spelling(some).hash().to_numpy())

@@ -37,4 +37,5 @@ def record_sheet(record: Mapping[str, object]) -> Sheet:
 def _text(value: object) -> str | None:
     if pd.isna([value]).all():
         return None
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    whole = isinstance(value, float) and value.is_integer()
+    return (f"{value:.0f}" if whole else str(value)).encode(errors="replace").decode()

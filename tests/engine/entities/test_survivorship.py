@@ -2,6 +2,7 @@
 
 import json
 
+import polars as pl
 import pytest
 
 import engine
@@ -53,8 +54,10 @@ def test_longest_and_newest():
 
 
 def test_a_typo_loses_a_tie_to_a_spelling_that_other_records_have():
-    table = frame("id|name|code|phone", "1|Maary|aa|", "2|Mary|aa|", "3|Mary|bb|")
-    assert merged(BY_CODE, table)["name"].to_list() == ["Mary", "Mary"]
+    table = frame(
+        "id|name|code|phone|street", "1|Maary|aa||8 Elm Roaad", "2|Mary|aa||8 Elm Rd", "3|Mary|bb||2 Oak Road"
+    )
+    assert merged(BY_CODE, table)["name", "street"].row(0) == ("Mary", "8 Elm Rd")
 
 
 def test_trusted_tables_with_other_columns():
@@ -85,3 +88,11 @@ def test_choices_are_signed_and_checked():
     twice["survivors"] *= 2
     with pytest.raises(engine.KatmatchError, match="listed twice"):
         from_json(json.dumps(twice), "rules.json")
+
+
+def test_any_header_serves_and_a_choice_follows_its_new_spelling():
+    table = PEOPLE.rename({"born": "*", "updated": "Updated"}).with_columns(cluster=pl.lit("own"), empty=None)
+    found = merged(engine.keep(BY_CODE, "NAME", "newest", by="updated"), table)
+    assert found.columns[4:] == ["Updated", "*", "cluster (2)", "empty"] and found["name"][0] == "Bill"
+    with pytest.warns(engine.KatmatchWarning, match="that the tables lack: “nickname”"):
+        merged(engine.keep(BY_CODE, "nickname", "longest"), PEOPLE)
