@@ -15,7 +15,7 @@ from ui.screens.pair_view import report
 from ui.screens.parts import act, choose, notice, page_of, revealed, text
 from ui.screens.session import Visit
 from ui.workflow.label.batches import Receipt
-from ui.workflow.results import clusters, deliveries, tables
+from ui.workflow.results import clusters, deliveries
 from ui.workflow.workspace import Workspace
 
 _PAGE, _MOST_OFFERED, _MOST_SAID = 100, 30, 5
@@ -73,7 +73,7 @@ def _work_on(visit: Visit, workspace: Workspace, master: MasterList, outcome: Ou
 
     if len(members) > 1:
         with st.container(horizontal=True, vertical_alignment="bottom", key="next-split"):
-            lines = dict(zip(members.tolist(), tables.summaries(records, members), strict=True))
+            lines = clusters.member_lines(records, members)
             leaving = st.multiselect(
                 "Records that do not belong",
                 lines,

@@ -26,6 +26,7 @@ from ui.workflow.label.answers import outranked, record
 from ui.workflow.label.batches import Receipt
 from ui.workflow.memo import remembered
 from ui.workflow.results.deliveries import merger
+from ui.workflow.results.tables import summaries
 from ui.workflow.users import User
 from ui.workflow.workspace import Workspace
 
@@ -103,6 +104,14 @@ def origins(records: Records, positions: Ints) -> list[str]:
     homes = records.layout.table_of(positions)
     tables = [f"{table.name}: " if records.linking else "" for table in records.tables]
     return [tables[home] + id for home, id in zip(homes, records.references[positions], strict=True)]
+
+
+def member_lines(records: Records, members: Ints) -> dict[int, str]:
+    """By position, a line about each. Two linked tables may have the same ids."""
+    sides = [f"{records.names[home].capitalize()}: " * records.linking for home in records.layout.table_of(members)]
+    return {
+        at: side + line for at, side, line in zip(members.tolist(), sides, summaries(records, members), strict=True)
+    }
 
 
 def split(workspace: Workspace, user: User, outcome: Outcome, leaving: list[int]) -> Receipt:
