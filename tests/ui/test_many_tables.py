@@ -22,7 +22,7 @@ from ui.workflow.data.preparation import prepare_project
 from ui.workflow.label import answers
 from ui.workflow.label.book import label_book
 from ui.workflow.projects import lifecycle
-from ui.workflow.results import exports, tables
+from ui.workflow.results import deliveries, exports, tables
 from ui.workflow.results.bundle import bundle
 from ui.workflow.rules import approvals, drafts
 from ui.workflow.workspace import open_workspace
@@ -109,7 +109,7 @@ def test_a_project_delivers_what_its_bundle_and_its_archive_give(project, run): 
     approvals.approve_set(desk, workspace, "")
     rule_set = desk.version.rule_set
     job, outcome = bundle(workspace, rule_set, True), tables.outcome(workspace, rule_set)
-    zipfile.ZipFile(io.BytesIO(job.content())).extractall()
+    zipfile.ZipFile(io.BytesIO(job.content(deliveries.deliver(workspace, EXPERT, desk.version, outcome)))).extractall()
     run(*shlex.split(job.command)[1:])
     assert "--draft" not in job.command and read("matches.csv").equals(outcome.matches.frame(workspace.records))
     assert "<td>E-mail<td><td>email address" in exports.report(workspace, desk.version, True)
