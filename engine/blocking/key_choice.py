@@ -53,7 +53,7 @@ class Sizing:
     @property
     def scale(self) -> float:
         """How many pairs of the whole tables one of the sample stands for."""
-        return self.whole.possible / max(self.layout.possible, 1)
+        return max(self.whole.possible, 1) / max(self.layout.possible, 1)
 
     def blocks(self, key: Key) -> Blocks:
         return Blocks.of(entries(self.tokeniser, key, np.arange(len(self.layout)), self.layout), self.layout)

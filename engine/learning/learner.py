@@ -84,7 +84,8 @@ def _learned(guide: Guide, labels: Labels, options: LearnOptions) -> Learned:
     table = [row for row in table if options.attributes is None or row.measure.attribute in options.attributes]
     totals = [points(table), *[points(table, "both")] * any(m.lead for m in pool.measures)] if len(table) > 1 else []
     examples = guided_examples(guide, labels, options.seed, totals)
-    asked, cut = [measure for measure in measures if is_plain(measure)] or measures, guide.sharpened().best_cut()
+    plain = [one for one in measures if is_plain(one) and (one.metric.name != "overall" or one.base == score)]
+    asked, cut = plain or measures, guide.sharpened().best_cut()
     tree = _guided(examples, asked, totals, cut, options.depth)
     usual = expected = examples.expected(tree)
     while options.precision and cut < 0.98 and expected.precision < options.precision:
@@ -109,7 +110,7 @@ def _ranking(guide: Guide, table: list[Row]) -> tuple[Measure, float | None]:
     if table:
         least = best_cut(points(table))[1]
         return points(table), least if np.isfinite(least) else None
-    scores = [one for one in pool.measures if one.metric.name in ("overall", "rare_letters") and not one.lead]
+    scores = [one for one in pool.measures if one.metric.name == "overall" and not one.lead]
     return max(scores or [_LETTERS], key=lambda score: best_cut(score)[0]), None
 
 

@@ -15,7 +15,7 @@ _SURPRISE = 8
 """In nats. Healthy data is so surprising less than once in a thousand columns."""
 _KINSHIP = 0.04
 """How alike the records of one batch are taken to be. They often share a source, so they count as at most 25."""
-_FEWER, _GROWN = 0.5, 2
+_FEWER, _GROWN, _STOCKED = 0.5, 2, 0.05
 
 
 def shifts(rule_set: RuleSet, records: Records, matches: Pairs) -> list[str]:
@@ -75,19 +75,27 @@ def _emptied(name: str, sample: Sample, was: ColumnFigures | None) -> str:
 
 
 def _garbled(name: str, sample: Sample, was: ColumnFigures) -> str:
-    share = float(np.mean(sample.rarities(was.spelling) > was.odd + 0.05))
-    odd = share > 0.4 and _surprise(share, ODD_SHARE, len(np.unique(sample.slots))) > _SURPRISE
-    return f"{share:.0%} of the values in “{name}” do not look like those that it had" * odd
+    share, count = float(np.mean(sample.rarities(was.spelling) > was.odd + 0.05)), len(np.unique(sample.slots))
+    if share > 0.4 and _surprise(share, ODD_SHARE, count) > _SURPRISE:
+        return f"{share:.0%} of the values in “{name}” do not look like those that it had"
+    share = max(np.mean(sample.lengths > 2 * was.length + 2), np.mean(sample.lengths < was.length / 2 - 1))
+    if share > 0.7 and _surprise(float(share), 0.2, count) > _SURPRISE:
+        return f"its values in “{name}” have about {np.median(sample.lengths):.0f} characters, against {was.length:.0f}"
+    return ""
 
 
 def _stock(attribute: Attribute, records: Records, sample: Sample, was: ColumnFigures) -> str:
     """A batch may well be of one day or one town."""
-    share = sample.commonest / sample.size
+    share, found = sample.commonest / sample.size, records.placeholders[attribute.name]
+    emptier = was.filled - len(sample.slots) / sample.size > _STOCKED / 2
+    for value, count in found.items():
+        if emptier and value not in attribute.placeholders and count >= max(_STOCKED * sample.size, 5):
+            return f"{count:,} records have the new placeholder “{value}” in “{attribute.name}”"
     if attribute.kind == "category" or (
         attribute.kind == "date" and not records.columns[attribute.name].spans_lifetimes
     ):
         return ""
-    common = share > max(0.05, 3 * was.commonest) and sample.commonest >= 5
+    common = share > max(_STOCKED, 3 * was.commonest) and sample.commonest >= 5
     return (
         f"{share:.0%} of the records have one and the same “{attribute.name}”, against {was.commonest:.0%} before"
         * common

@@ -13,7 +13,7 @@ from engine.measures.levels import Level
 from engine.measures.metrics import METRICS
 from engine.measures.scorer import compare
 
-_SAMPLE, _BUCKETS, _PER_NAT = 2000, 128, 2.5
+_SAMPLE, _BUCKETS, _PER_NAT = 2000, 512, 2.2
 ODD_SHARE = 0.05
 """The share of values that are counted as oddly spelled at the start."""
 
@@ -26,8 +26,9 @@ class ColumnFigures(_Figures):
     filled: float = Field(ge=0, le=1)
     commonest: float = Field(ge=0, le=1, description="The share of records with its commonest value.")
     spelling: str = Field(
-        pattern="^[a-z]{128}$", description="How rare each class of pairs of letters is, from a to z."
+        pattern="^[a-z]{512}$", description="How rare each class of pairs of letters is, from a to z."
     )
+    length: float = Field(ge=0, description="The median number of characters.")
     odd: float = Field(description="The mean rarity of its letter pairs that one value in twenty exceeds.")
 
 
@@ -49,6 +50,7 @@ class Sample:
         slots = column.slots[records]
         self.size, self.slots = len(slots), slots[slots != EMPTY]
         self.texts = column.texts[self.slots]
+        self.lengths = self.texts.str.len_chars().to_numpy()
         padded = "\n" + self.texts.str.head(60).str.replace_all(r"\d", "0") + "\n"
         points, lengths = code_points(padded)
         wide, inside = points.astype(np.uint64), np.ones(len(points), bool)
@@ -72,6 +74,7 @@ class Sample:
             filled=round(len(self.slots) / self.size, 4),
             commonest=round(self.commonest / self.size, 4),
             spelling=spelling,
+            length=float(np.median(self.lengths)) if len(self.slots) else 0,
             odd=round(float(np.quantile(self.rarities(spelling), 1 - ODD_SHARE)), 2) if len(self.slots) else 10,
         )
 

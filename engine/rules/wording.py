@@ -17,16 +17,10 @@ _WHOSE = {
     "either": "one of the records",
 }
 _RIVALS = {
-    "left": (
-        "the left-hand record has no rival candidate that is",
-        "the left-hand record has a rival candidate that is",
-    ),
-    "right": (
-        "the right-hand record has no rival candidate that is",
-        "the right-hand record has a rival candidate that is",
-    ),
-    "both": ("neither record has a rival candidate that is", "one of the records has a rival candidate that is"),
-    "either": ("one of the records has no rival candidate that is", "both records have a rival candidate that is"),
+    "left": ("the left-hand record's best rival candidate",) * 2,
+    "right": ("the right-hand record's best rival candidate",) * 2,
+    "both": ("the best rival candidate",) * 2,
+    "either": ("one record's best rival candidate", "each record's best rival candidate"),
 }
 LEVELS = ("different", "resembles", "close", "the same", "the same and rare")
 _AT_LEVEL = {
@@ -77,9 +71,10 @@ def bound(question: Question, answer: bool = True) -> str:
     """A threshold in the very words that the rule has, for sliders and menus too."""
     measure, threshold = question.measure, question.threshold
     if measure.lead:
-        if threshold > 0:
-            return f"better, or less than {gap(measure, threshold)}"
-        return f"more than {gap(measure, threshold)}" if threshold else "better"
+        if not threshold:
+            return "no better" if answer else "better"
+        words = ("at least", "less than") if threshold > 0 else ("at most", "more than")
+        return f"{words[not answer]} {gap(measure, threshold)}"
     if measure.metric.unit == "level":
         level = int(np.clip(np.ceil(threshold), 1, 4))
         return DOES_NOT_DIFFER if (level, answer, question.missing) == (1, True, True) else _AT_LEVEL[level][not answer]
@@ -102,7 +97,7 @@ def phrase(question: Question, answer: bool = True) -> str:
     """What is true of a pair that gives this answer, missing values aside."""
     measure, metric = question.measure, question.measure.metric
     if measure.lead:
-        return f"{_RIVALS[measure.lead][not answer]} {bound(question, answer)} ({_rival_by(measure)})"
+        return f"{_RIVALS[measure.lead][not answer]} is {bound(question, answer)} ({_rival_by(measure)})"
     if metric.unit == "yes_no":
         return _fill(metric.phrase if answer else metric.denial, measure, "")
     return _fill(metric.phrase.replace("(s)", "" if question.threshold == 1 else "s"), measure, bound(question, answer))

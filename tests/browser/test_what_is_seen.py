@@ -110,7 +110,7 @@ def test_nobody_changes_or_signs_rules_that_they_have_not_seen(page, server, wor
     expect(button(page, "Undo")).to_be_disabled()
 
     tab(page, "Approve")
-    page.get_by_label("Comment on rule 3").fill("Typed and left.")
+    page.get_by_label("Comment on rule otherwise").fill("Typed and left.")
     drafts.edit(desk, desk.version.rule_set.with_tree(TREE))
     for _ in range(2):
         click(page, "Approve the rule set")

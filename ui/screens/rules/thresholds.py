@@ -7,6 +7,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from engine.rules import edits, wording
+from engine.rules.listing import OTHERWISE
 from engine.rules.tree import Path, Question, Step, Verdict
 from ui.screens.compare import on_rules
 from ui.screens.parts import choose, html, on_value, showing, text
@@ -24,7 +25,7 @@ _PRUNINGS: dict[Verdict | bool, str] = {
 
 def show(bench: Bench, path: Path, steps: tuple[Step, ...], question: Question) -> None:
     measure = question.measure
-    below = wording.rule_names([rule.id for rule in bench.rule_set.below(path + "y")])
+    below = wording.rule_names([rule.id for rule in bench.rule_set.below(path + "y") if rule.steps] or [OTHERWISE])
     with st.container(border=True, key=f"node-{path}", gap="xsmall"):
         with st.container(horizontal=True, wrap=False):
             html(
