@@ -16,13 +16,15 @@ from engine.data.arrays import Floats
 from engine.data.labels import Labels
 from engine.learning.features import POINTS_PER_NAT
 from engine.learning.pool import Pool
-from engine.measures.catalogue import Row, points
+from engine.measures.catalogue import Row
 
 SLIPS = 0.03
 """The share of labels expected to be wrong, which bounds what one mistake can do."""
 _STEEPNESS_PULL, _BIAS_PULL = 4.8, 0.001
 """How firmly the prior's overall strength is held at 1, and the bias at 0."""
 _SHARPER = 1.5
+_BESIDE_LEAD = 0.4
+"""A lead goes by the prior's points, and takes the credit of columns that only break ties. They keep this share."""
 
 one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 """The guide's products are tiny. More BLAS threads only wait for each other: ten times slower on a busy machine."""
@@ -54,9 +56,11 @@ class Guide:
 
     def points(self) -> list[Row]:
         """Its steps as whole points, less those that earn nothing or that no pair has."""
-        rows, start = [], 0
+        rows, start, weights = [], 0, self.weights
+        if any(measure.lead for measure in self.pool.measures):
+            weights = np.maximum(weights, _BESIDE_LEAD * self.pool.features.prior)
         for row in self.pool.features.table:
-            steps, start = self.weights[start : start + len(row.points)], start + len(row.points)
+            steps, start = weights[start : start + len(row.points)], start + len(row.points)
             values = self.pool.values[self.pool.measures.index(row.measure)]
             met = np.union1d(0, row.reached(values[~np.isnan(values)]))
             earned = np.round(POINTS_PER_NAT * np.append(-steps[0], np.cumsum(steps[1:]))[met]).astype(int)
@@ -93,11 +97,3 @@ def fit_guide(pool: Pool, labels: Labels) -> Guide:
     with one_thread():
         best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(lowest, np.inf), options={"ftol": 1e-5})
     return Guide(pool, best.x[:-2].astype(np.float32), float(best.x[-1]), float(best.fun))
-
-
-def with_own_lead(guide: Guide, labels: Labels) -> Guide:
-    """Fitted again, with the lead by its own points in place of that by the points which it started from."""
-    leads, table = [one for one in guide.pool.measures if one.table and one.lead], guide.points()
-    if not leads or not table:
-        return guide
-    return fit_guide(guide.pool.replacing(leads[0], points(table, "both")), labels)

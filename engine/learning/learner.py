@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.data.labels import Labels
 from engine.errors import KatmatchError
-from engine.learning.guide import Guide, fit_guide, with_own_lead
+from engine.learning.guide import Guide, fit_guide
 from engine.learning.induction import paper
 from engine.learning.induction.beam_search import search_tree
 from engine.learning.induction.examples import Examples, Expected, guided_examples
@@ -71,8 +71,7 @@ def learn_tree(
 
 
 def _learned(guide: Guide, labels: Labels, options: LearnOptions) -> Learned:
-    table, guide = guide.points(), with_own_lead(guide, labels)
-    pool = guide.pool
+    table, pool = guide.points(), guide.pool
     measures = [
         m for m in pool.measures if not m.table and (options.attributes is None or _within(m, options.attributes))
     ]

@@ -57,11 +57,6 @@ class Pool:
             return np.asarray(sum(line.earned(self.row(line.measure)) for line in measure.table))
         return self.scorer.on_pairs([measure], self.pairs)[measure.name]
 
-    def replacing(self, old: Measure, new: Measure) -> "Pool":
-        measures, values = list(self.measures), self.values.copy()
-        values[measures.index(old)], measures[measures.index(old)] = self.row(new), new
-        return Pool(self.scorer, tuple(measures), self.pairs, values, self.weights)
-
     @once
     def features(self) -> Features:
         return features_for(self.measures, self.values)
