@@ -58,9 +58,10 @@ def too_common(column: Column) -> Ints:
     kind, uses = column.attribute.kind, column.uses[1:]
     if kind not in _PERSONAL or len(uses) < 2 * _USUAL_RANK:
         return np.zeros(0, int)
-    usual = np.partition(uses, -_USUAL_RANK)[-_USUAL_RANK]
+    usual = np.sort(np.append(uses[uses > 1], [1] * _USUAL_RANK))[-_USUAL_RANK]
     outlying = uses >= max(_FEWEST_RECORDS, _FAR_COMMONER * usual)
-    slots = np.flatnonzero(outlying) + 1
+    if not len(slots := np.flatnonzero(outlying) + 1):
+        return slots
     if kind == "date":  # A busy day of payments is real.
         return slots if column.spans_lifetimes else slots[column.texts[slots].str.ends_with("-01-01").to_numpy()]
     return slots if uses[uses <= _MOST_SHARED].sum() > uses[~outlying].sum() / 2 else slots[:0]

@@ -1,5 +1,6 @@
 """One attribute's values, cleaned as its kind asks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,8 @@ from engine.data.tokens import code_points
 
 EMPTY = 0
 """The slot of a missing value, whose text is empty."""
+_FEW = 100_000
+Form = Callable[[pl.Expr], pl.Expr]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,23 +46,43 @@ class Column:
         """A hash of each value."""
         return self.texts.hash().to_numpy()
 
+    @property
+    def is_small(self) -> bool:
+        """Whether it has so few values that working something out for all of them pays."""
+        return len(self.texts) < _FEW
+
     def strings(self, slots: Ints) -> list[str]:
-        """These values as RapidFuzz takes them. Those of a column with few are made once."""
-        found: list[str] = self._strings[slots].tolist() if len(self.texts) < 100_000 else self.texts[slots].to_list()
+        """These values as RapidFuzz takes them."""
+        found: list[str] = self._strings[slots].tolist() if self.is_small else self.texts[slots].to_list()
         return found
 
     @once
     def _strings(self) -> Strings:
         return self.texts.to_numpy()
 
+    def prints_of(self, form: Form, slots: Ints) -> Ints:
+        """A hash of some form of these values, such as their digits alone."""
+        if not self.is_small:
+            return _hashed(form, self.texts[slots])
+        if form not in self._forms:
+            self._forms[form] = _hashed(form, self.texts)
+        return self._forms[form][slots]
+
+    @once
+    def _forms(self) -> dict[Form, Ints]:
+        return {}
+
     @once
     def initials(self) -> Ints:
         """For each value, a bit for the first letter of each of its words."""
         points, lengths = code_points(" " + self.texts + " ")
-        bits = (
-            (points[:-1] == ord(" ")) * (points[1:] != ord(" ")) * (np.uint64(1) << (points[1:] % 64).astype(np.uint64))
-        )
-        return np.asarray(np.bitwise_or.reduceat(bits, np.cumsum(lengths) - lengths))
+        return _bits(points[1:], (points[:-1] == ord(" ")) & (points[1:] != ord(" ")), lengths)
+
+    @once
+    def letters(self) -> Ints:
+        """For each value, a bit for each character that it has."""
+        points, lengths = code_points(self.texts + " ")
+        return _bits(points, points != ord(" "), lengths)
 
     @once
     def lengths(self) -> Ints:
@@ -96,3 +119,12 @@ class Column:
         """Whether these are dates of birth or the like, of which a day more or less is a slip and not a delay."""
         days = self.numbers[~np.isnan(self.numbers)]
         return bool(len(days)) and float(np.ptp(np.quantile(days, [0.05, 0.95]))) > 20 * 365
+
+
+def _hashed(form: Form, texts: pl.Series) -> Ints:
+    return texts.to_frame("text").select(form(pl.col("text")).hash()).to_series().to_numpy()
+
+
+def _bits(points: Ints, counted: Bools, lengths: Ints) -> Ints:
+    bits = counted.astype(np.uint64) << (points % 61).astype(np.uint64)
+    return np.asarray(np.bitwise_or.reduceat(bits, np.cumsum(lengths) - lengths))

@@ -4,12 +4,11 @@ Its weights are held non-negative and pulled toward one common value, so with fe
 measures, and it departs from that only as far as the labels show.
 """
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
-from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
 from engine.data.arrays import Floats
@@ -26,8 +25,20 @@ _SHARPER = 1.5
 _BESIDE_LEAD = 0.4
 """A lead goes by the prior's points, and takes the credit of columns that only break ties. They keep this share."""
 
-one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
-"""The guide's products are tiny. More BLAS threads only wait for each other: ten times slower on a busy machine."""
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """The guide's products are tiny. More BLAS threads only wait for each other: ten times slower on a busy machine."""
+    limited: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limited
+
+
+def expit(log_odds: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +51,7 @@ class Guide:
 
     def probabilities(self, values: Floats) -> Floats:
         """The chance of a match, for pairs given as columns of the pool's measures."""
-        return np.asarray(expit(self.weights @ self.pool.features.of(values) + self.bias))
+        return expit(self.weights @ self.pool.features.of(values) + self.bias)
 
     def log_odds(self) -> Floats:
         """For each pair of the pool."""
@@ -48,7 +59,7 @@ class Guide:
             return self.weights @ self.pool.scores + np.float32(self.bias)
 
     def on_pool(self) -> Floats:
-        return np.asarray(expit(self.log_odds()))
+        return expit(self.log_odds())
 
     def sharpened(self) -> "Guide":
         """With the same verdicts, and surer of them. Held to its prior, the guide doubts more than it errs."""
@@ -79,6 +90,8 @@ class Guide:
 
 
 def fit_guide(pool: Pool, labels: Labels) -> Guide:
+    from scipy.optimize import Bounds, minimize  # A run that only applies rules is spared its import.
+
     x = pool.features.of(pool.values_of(labels.pairs)).astype(np.float64)
     sign, emphasis, pull = np.where(labels.match, 1.0, -1.0), pool.features.prior, pool.features.pull
 

@@ -124,10 +124,10 @@ def _within(measure: Measure, attributes: tuple[str, ...]) -> bool:
 
 def _guided(examples: Examples, named: list[Measure], totals: list[Measure], cut: float, depth: int | None) -> Tree:
     """Questions on named columns are the easiest to defend, so the total of points must be worthwhile."""
-    tree = search_tree(Splitter(examples.only(named)), depth or DEEPEST_GUIDED, cut)
+    tree = search_tree(Splitter(examples.only(named).merged()), depth or DEEPEST_GUIDED, cut)
     needed = examples.expected(tree).f1 + WORTHWHILE
     if totals and examples.expected_of(examples.chances > cut).f1 > needed:
-        summed = search_tree(Splitter(examples.only(totals)), min(depth or _SUMMED_DEPTH, _SUMMED_DEPTH), cut)
+        summed = search_tree(Splitter(examples.only(totals).merged()), min(depth or _SUMMED_DEPTH, _SUMMED_DEPTH), cut)
         return summed if examples.expected(summed).f1 > needed else tree
     return tree
 

@@ -117,7 +117,7 @@ def _levels(records: Excerpt, column: Column, pairs: Pairs) -> tuple[Floats, Int
     present = (x != EMPTY) & (y != EMPTY)
     unequal = np.flatnonzero(present & (x != y))
     rung = np.full(len(pairs), _NO_RUNG, np.int8)
-    if len(column.texts) < 4 * len(unequal):  # The same two values meet often.
+    if len(column.texts) ** 2 < 100 * len(unequal):  # The same two values meet often.
         keys, places = np.unique(Pairs(x[unequal], y[unequal]).keys, return_inverse=True)
         distinct = Pairs.from_keys(keys)
         rung[unequal] = _climb(Values(column, distinct.a, column, distinct.b))[places]
@@ -151,5 +151,5 @@ def _swapped(records: Excerpt, column: Column, pairs: Pairs) -> Bools:
         if not len(at):
             continue
         back = Values(column, column.slots[theirs[at]], other, other.slots[ours[at]])
-        swapped[at[(back.distance == 0) | tests.typo(back) | tests.nickname(back) | tests.initial(back)]] = True
+        swapped[at[back.within(0) | tests.typo(back) | tests.nickname(back) | tests.initial(back)]] = True
     return swapped

@@ -15,7 +15,8 @@ from engine.measures.catalogue import Measure
 from engine.measures.comparison import Comparison
 from engine.measures.lead import lead
 
-BATCH = 25_000
+BATCH, _LEVELS_BATCH = 25_000, 100_000
+"""Levels take little memory for each pair, and each call to Polars has its price."""
 
 
 class OnDemand:
@@ -131,6 +132,7 @@ def compare_within(excerpt: Excerpt, measures: Sequence[Measure], pairs: Pairs) 
         comparison.release()
 
     if measures:
-        batches = slices(len(pairs), min(BATCH, max(len(pairs) // CORES + 1, 1000)))
+        most = _LEVELS_BATCH if all(one.metric.unit in ("level", "points") for one in measures) else BATCH
+        batches = slices(len(pairs), min(most, max(len(pairs) // CORES + 1, 1000)))
         in_parallel(fill, range(len(batches)))
     return values

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from rapidfuzz.distance import OSA
 
 from engine.data.arrays import Bools, Floats, Ints
 from engine.data.batches import once
-from engine.data.column import Column
+from engine.data.column import Column, Form
+from engine.data.tokens import ODD
 from engine.schema.lexicon import nicknames
 
 _LONGEST = 300
@@ -22,6 +24,7 @@ _MARKS = r"[0-9]+(?:[a-z]\b)?|[+#]+|\b(?:[js]r|i{2,3}|iv)\b"
 """Numbers, symbols and suffixes. A change in one is no typo: it makes another flat, model or person."""
 _ONE_TYPO, _TWO_TYPOS = 4, 16
 """The fewest characters in which that many can be told from another word."""
+_KEPT = ("shorter", "longer", "_least", "_exact")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +41,7 @@ class Values:
 
     def __getitem__(self, which: Bools | Ints) -> "Values":
         fewer = Values(self.column, self.a[which], self.other, self.b[which])
-        if "distance" in vars(self):
-            vars(fewer)["distance"] = self.distance[which]
+        vars(fewer).update({name: own[which] for name, own in vars(self).items() if name in _KEPT})
         return fewer
 
     @once
@@ -59,12 +61,31 @@ class Values:
         return np.maximum(self.column.lengths[self.a], self.other.lengths[self.b])
 
     @once
-    def distance(self) -> Floats:
-        """Characters added, dropped, replaced or swapped."""
-        short, distances = np.flatnonzero(self.longer <= _LONGEST), self.longer.astype(np.float32)
-        x, y = self.column.strings(self.a[short]), self.other.strings(self.b[short])
-        distances[short] = process.cpdist(x, y, scorer=OSA.distance, dtype=np.float32)
-        return distances
+    def _least(self) -> Ints:
+        """No pair's distance is less. Each character that only one of the two has takes an edit."""
+        least = self.longer - self.shorter
+        if not (self.column.is_small and self.other.is_small):
+            return least
+        x, y = self.column.letters[self.a], self.other.letters[self.b]
+        return np.maximum(least, np.maximum(np.bitwise_count(x & ~y), np.bitwise_count(y & ~x)))
+
+    @once
+    def _exact(self) -> Bools:
+        """Where `_least` has been made the distance itself."""
+        return np.zeros(len(self), bool)
+
+    def within(self, edits: Floats | Ints | int) -> Bools:
+        """Whether at most so many characters are added, dropped, replaced or swapped."""
+        if len(unsure := np.flatnonzero((self._least <= edits) & ~self._exact)):
+            short = unsure[self.longer[unsure] <= _LONGEST]
+            x, y = self.column.strings(self.a[short]), self.other.strings(self.b[short])
+            self._least[unsure], self._exact[unsure] = self.longer[unsure], True
+            self._least[short] = process.cpdist(x, y, scorer=OSA.distance, dtype=np.int32)
+        return np.asarray(self._least <= edits)
+
+    def alike(self, form: Form, other_form: Form | None = None) -> Bools:
+        """Whether they are equal in this form."""
+        return np.equal(self.column.prints_of(form, self.a), self.other.prints_of(other_form or form, self.b))
 
     @property
     def initials(self) -> tuple[Ints, Ints]:
@@ -120,40 +141,43 @@ def _marks(text: pl.Expr) -> pl.Expr:
     return text.str.extract_all(_MARKS).list.join(" ")
 
 
+def _as_it_is(text: pl.Expr) -> pl.Expr:
+    return text
+
+
 def _same_marks(values: Values) -> Bools:
-    same = ~values.are(_X.str.contains(_MARKS) | _Y.str.contains(_MARKS))
-    return same | values.among(~same, lambda some: some.are(_marks(_X) == _marks(_Y)))
+    return values.alike(_marks)
 
 
 def _overlapping(values: Values) -> Bools:
     """Could the shorter value stand whole in the longer one?"""
-    return np.asarray(values.distance == values.longer - values.shorter)
+    return values.within(values.longer - values.shorter)
 
 
 def slip(values: Values) -> Bools:
     """A typo in a code, where it may be in a digit."""
-    return np.asarray((values.distance == 1) & (values.longer >= _ONE_TYPO))
+    return values.within((values.longer >= _ONE_TYPO).astype(int))
 
 
 def typo(values: Values) -> Bools:
-    allowed = (values.longer >= _ONE_TYPO).astype(int) + (values.longer >= _TWO_TYPOS)
-    return values.among((values.distance > 0) & (values.distance <= allowed), _same_marks)
+    return values.among(values.within((values.longer >= _ONE_TYPO) + (values.longer >= _TWO_TYPOS) * 1), _same_marks)
+
+
+def _squashed(text: pl.Expr) -> pl.Expr:
+    return pl.concat_str(text.str.replace_all(" ", ""), text.str.extract_all("[0-9]+").list.join(" "), separator="|")
 
 
 def respaced(values: Values) -> Bools:
-    def squashed(text: pl.Expr) -> pl.Expr:
-        return pl.concat_str(
-            text.str.replace_all(" ", ""), text.str.extract_all("[0-9]+").list.join(" "), separator="|"
-        )
+    return values.among(values.within(6), lambda some: some.alike(_squashed))
 
-    return values.among(values.distance <= 6, lambda some: some.are(squashed(_X) == squashed(_Y)))
+
+def _sorted_words(text: pl.Expr) -> pl.Expr:
+    return text.str.split(" ").list.sort().list.join(" ")
 
 
 def reordered(values: Values) -> Bools:
-    def same_words(some: Values) -> Bools:
-        return some.are(_X.str.split(" ").list.sort() == _Y.str.split(" ").list.sort()) & _same_marks(some)
-
-    return values.among((values.longer == values.shorter) & np.equal(*values.initials), same_words)
+    likely = (values.longer == values.shorter) & np.equal(*values.initials)
+    return values.among(likely, lambda some: some.among(some.alike(_sorted_words), _same_marks))
 
 
 def transliterated(values: Values) -> Bools:
@@ -188,24 +212,30 @@ def shared_item(values: Values) -> Bools:
 
 
 def similar_spelling(values: Values) -> Bools:
-    return np.asarray(values.distance <= 0.34 * values.longer)
+    return values.within(0.34 * values.longer)
 
 
 def nearly_spelled(values: Values) -> Bools:
-    return values.among(values.distance <= 0.2 * values.longer, _same_marks)
+    return values.among(values.within(0.2 * values.longer), _same_marks)
 
 
 def similar_words(values: Values) -> Bools:
     return np.asarray(_score(values.x, values.y, fuzz.token_set_ratio) >= 75)
 
 
-def _is_nickname(x: pl.Expr, y: pl.Expr) -> pl.Expr:
-    known = nicknames()
-    return (x + " " + y).is_in((known["name"] + " " + known["nickname"]).implode())
+@cache
+def _nickname_prints() -> pl.Series:
+    name, nickname = (column.hash().to_numpy() for column in nicknames())
+    return pl.Series(np.concatenate([name * ODD + nickname, nickname * ODD + name])).implode()
+
+
+def _nicknamed(values: Values, form: Form) -> Bools:
+    x, y = values.column.prints_of(form, values.a), values.other.prints_of(form, values.b)
+    return pl.Series(x * ODD + y).is_in(_nickname_prints()).to_numpy(writable=True)
 
 
 def nickname(values: Values) -> Bools:
-    return values.either_way(_is_nickname)
+    return _nicknamed(values, _as_it_is)
 
 
 def initial(values: Values) -> Bools:
@@ -226,27 +256,29 @@ def acronym(values: Values) -> Bools:
     return values.among(likely, lambda some: _each(some, lambda x, y: spells(*sorted((x, y), key=len))))
 
 
-def _name_parts(name: pl.Expr) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
-    words = name.str.split(" ")
-    return (
-        words.list.first(),
-        words.list.slice(1, (words.list.len().cast(pl.Int32) - 2).clip(0)).list.join(" "),
-        words.list.last(),
-    )
+def _first_word(name: pl.Expr) -> pl.Expr:
+    return name.str.split(" ").list.first()
 
 
-def _same_surname(values: Values) -> Bools:
-    x, y = values.initials
-    return values.among(np.bitwise_count(x ^ y) <= 2, lambda some: some.are(_X.str.tail(3) == _Y.str.tail(3)))
+def _last_word(name: pl.Expr) -> pl.Expr:
+    return name.str.split(" ").list.last()
+
+
+def _middle(name: pl.Expr) -> pl.Expr:
+    return name.str.replace(r"^\S* ?", "").str.replace(r" ?\S*$", "")
+
+
+def _middle_initial(name: pl.Expr) -> pl.Expr:
+    return _middle(name).str.head(1)
 
 
 def same_person(values: Values) -> Bools:
-    (first, middle, last), (other_first, other_middle, other_last) = _name_parts(_X), _name_parts(_Y)
-    firsts = (first == other_first) | _is_nickname(first, other_first) | _is_nickname(other_first, first)
-    cut = (middle == other_middle.str.head(1)) | (other_middle == middle.str.head(1))
-    return values.among(
-        _same_surname(values), lambda some: some.are(firsts & (last == other_last) & (cut | (middle == other_middle)))
-    )
+    def same_given_names(some: Values) -> Bools:
+        middles = some.alike(_middle) | some.alike(_middle, _middle_initial) | some.alike(_middle_initial, _middle)
+        return middles & (some.alike(_first_word) | _nicknamed(some, _first_word))
+
+    x, y = values.initials
+    return values.among(np.bitwise_count(x ^ y) <= 2, lambda some: some.among(some.alike(_last_word), same_given_names))
 
 
 def part_of_name(values: Values) -> Bools:
@@ -273,16 +305,22 @@ def _same_street(values: Values) -> Bools:
 
 
 def same_door(values: Values) -> Bools:
-    return values.among(
-        values.distance <= 0.75 * values.longer, lambda some: some.among(_same_marks(some), _same_street)
-    )
+    def near(some: Values) -> Bools:
+        return some.among(some.within(0.75 * some.longer), _same_street)
+
+    return values.among(values.alike(_digits), lambda some: some.among(_same_marks(some), near))
+
+
+def _digits(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all("[^0-9]+", "")
 
 
 def same_building(values: Values) -> Bools:
     def fewer_numbers(x: pl.Expr, y: pl.Expr) -> pl.Expr:
         return (_marks(x) == "") | (" " + _marks(y)).str.ends_with(" " + _marks(x))
 
-    likely = (values.longer - values.shorter).clip(max=8) + 2 >= np.minimum(values.distance, 10)
+    gap = values.longer - values.shorter
+    likely = (gap >= 8) | values.within(np.where(gap < 8, gap + 2, 0))
     return values.among(likely, lambda some: some.among(some.either_way(fewer_numbers), _same_street))
 
 
@@ -291,28 +329,35 @@ def same_ending(values: Values) -> Bools:
     return values.among(likely, lambda some: some.either_way(lambda x, y: x.str.ends_with(y)))
 
 
-def same_mailbox(values: Values) -> Bools:
-    def mailbox(email: pl.Expr) -> pl.Expr:
-        return email.str.split("@").list.first()
+def _mailbox(email: pl.Expr) -> pl.Expr:
+    return email.str.split_exact("@", 0).struct[0]
 
-    return values.among(values.are(_X.str.head(4) == _Y.str.head(4)), lambda some: some.are(mailbox(_X) == mailbox(_Y)))
+
+def same_mailbox(values: Values) -> Bools:
+    return values.alike(_mailbox)
+
+
+def _start(code: pl.Expr) -> pl.Expr:
+    return code.str.head(2)
 
 
 def same_district(values: Values) -> Bools:
     half = (pl.min_horizontal(_X.str.len_chars(), _Y.str.len_chars()) + 1) // 2
-    return values.are(_X.str.slice(0, half.clip(2)) == _Y.str.slice(0, half.clip(2)))
+    return values.among(values.alike(_start), lambda some: some.are(_X.str.head(half) == _Y.str.head(half)))
+
+
+def _turned(date: pl.Expr) -> pl.Expr:
+    return date.str.head(5) + date.str.tail(2) + date.str.slice(4, 3)
 
 
 def same_day_nearly(values: Values) -> Bools:
-    def turned(date: pl.Expr) -> pl.Expr:
-        return date.str.head(5) + date.str.tail(2) + date.str.slice(4, 3)
+    return np.asarray(slip(values) | values.alike(_turned, _as_it_is) | (values.difference <= 3))
 
-    swapped = values.among(values.distance <= 4, lambda some: some.are(turned(_X) == _Y))
-    return np.asarray(slip(values) | swapped | (values.difference <= 3))
+
+def _new_year(date: pl.Expr) -> pl.Expr:
+    return date.str.head(4) + "-01-01"
 
 
 def same_season(values: Values) -> Bools:
-    year_only = values.among(
-        values.difference < 366, lambda some: some.either_way(lambda x, y: x == y.str.head(4) + "-01-01")
-    )
+    year_only = values.alike(_as_it_is, _new_year) | values.alike(_new_year, _as_it_is)
     return np.asarray((values.difference <= 31) | year_only)

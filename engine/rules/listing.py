@@ -4,7 +4,7 @@ Taken yes-branch first, a leaf needs none of the tests that it failed: the pairs
 leaf is then left out if a later rule gives all its pairs the same verdict, so most no-match leaves fold into the last.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from engine.measures.catalogue import Measure
 from engine.rules.tree import Path, Question, Span, Step, Tree, Verdict, leaves, possible, spans
@@ -13,7 +13,7 @@ _ANY = Span()
 OTHERWISE = "otherwise"
 """The id of the last rule, which has no condition."""
 Entry = tuple[tuple[Step, ...], Verdict]
-Region = dict[Measure, Span]
+Region = Mapping[Measure, Span]
 
 
 def as_list(tree: Tree) -> list[Entry]:

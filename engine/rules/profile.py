@@ -69,13 +69,15 @@ class Sample:
 
     def figures(self) -> ColumnFigures:
         counts = np.bincount(self._classes, minlength=_BUCKETS) + 0.5
-        spelling = "".join(chr(ord("a") + min(round(-_PER_NAT * np.log(share)), 25)) for share in counts / counts.sum())
+        spelling = bytes((ord("a") + np.round(-_PER_NAT * np.log(counts / counts.sum())).clip(max=25)).astype(np.uint8))
         return ColumnFigures(
             filled=round(len(self.slots) / self.size, 4),
             commonest=round(self.commonest / self.size, 4),
-            spelling=spelling,
+            spelling=spelling.decode(),
             length=float(np.median(self.lengths)) if len(self.slots) else 0,
-            odd=round(float(np.quantile(self.rarities(spelling), 1 - ODD_SHARE)), 2) if len(self.slots) else 10,
+            odd=round(float(np.quantile(self.rarities(spelling.decode()), 1 - ODD_SHARE)), 2)
+            if len(self.slots)
+            else 10,
         )
 
 

@@ -1,8 +1,9 @@
 """The Key Attribute Tree. Each node asks whether a pair is alike enough by one measure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,9 @@ class Question:
     missing: bool = False
     """The answer when the measure cannot be taken."""
 
+    def __hash__(self) -> int:
+        return hash((self.measure.name, self.threshold, self.missing))
+
     def answers(self, values: Floats) -> Bools:
         threshold = np.float32(self.threshold)
         alike = values <= threshold if self.measure.metric.distance else values >= threshold
@@ -35,6 +39,19 @@ class Node:
     question: Question
     yes: "Tree"
     no: "Tree"
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Induction looks up thousands of trees that share their branches."""
+        return hash((self.question, self.yes, self.no))
+
+    @cached_property
+    def inner(self) -> dict[Path, "Node"]:
+        ways = (("y", self.yes), ("n", self.no))
+        return {"": self} | {way + path: node for way, branch in ways for path, node in nodes(branch).items()}
 
 
 Tree = Node | Verdict
@@ -50,7 +67,7 @@ def walk(tree: Tree, path: Path = "", steps: tuple[Step, ...] = ()) -> Iterator[
 
 
 def nodes(tree: Tree) -> dict[Path, Node]:
-    return {path: subtree for path, _, subtree in walk(tree) if isinstance(subtree, Node)}
+    return tree.inner if isinstance(tree, Node) else {}
 
 
 def leaves(tree: Tree) -> dict[Path, tuple[tuple[Step, ...], Verdict]]:
@@ -67,16 +84,15 @@ def graft(tree: Tree, path: Path, subtree: Tree) -> Tree:
         return subtree
     assert isinstance(tree, Node)
     if path[0] == "y":
-        return replace(tree, yes=graft(tree.yes, path[1:], subtree))
-    return replace(tree, no=graft(tree.no, path[1:], subtree))
+        return Node(tree.question, graft(tree.yes, path[1:], subtree), tree.no)
+    return Node(tree.question, tree.yes, graft(tree.no, path[1:], subtree))
 
 
 def with_question(tree: Tree, path: Path, question: Question) -> Tree:
     return graft(tree, path, replace(nodes(tree)[path], question=question))
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """The values of one measure that pass some steps: `low` <= likeness < `high`, and perhaps a missing one."""
 
     low: float = -np.inf
@@ -100,11 +116,12 @@ class Span:
         return Span(low, high, self.missing and question.missing == answer)
 
 
-def spans(steps: tuple[Step, ...]) -> dict[Measure, Span]:
-    found: dict[Measure, Span] = {}
-    for question, answer in steps:
-        found[question.measure] = found.get(question.measure, Span()).narrowed(question, answer)
-    return found
+@lru_cache(maxsize=20_000)
+def spans(steps: tuple[Step, ...]) -> Mapping[Measure, Span]:
+    if not steps:
+        return {}
+    before, (question, answer) = spans(steps[:-1]), steps[-1]
+    return {**before, question.measure: before.get(question.measure, Span()).narrowed(question, answer)}
 
 
 def possible(steps: tuple[Step, ...]) -> bool:

@@ -4,7 +4,7 @@ Greedy splitting fixes the first question before it knows the second. Here every
 others, on just the examples whose verdict it settles.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -80,22 +80,26 @@ class Search:
     @once
     def costs(self) -> dict[Measure, float]:
         examples = self.splitter.examples
-        matches, doubts = (
-            float(examples.weights @ own)
-            for own in (examples.chances, np.minimum(examples.chances, 1 - examples.chances))
-        )
+        matches, doubts = float(examples.weights @ examples.chances), examples.doubts
         cost = max(_OF_MATCHES * matches, _OF_DOUBTS * doubts, min(_LEAST_PAIRS, matches / 50))
         return {one: cost * (1 + _EFFORT * (one.metric.effort + bool(one.lead))) for one in examples.measures}
 
-    def matched(self, tree: Tree) -> Bools:
-        if isinstance(tree, Node):
-            yes = self.splitter.answers(tree.question)
-            return (yes & self.matched(tree.yes)) | (~yes & self.matched(tree.no))
-        return np.full(len(self.gains), tree == "match")
+    @once
+    def matched(self) -> Callable[[Tree], Bools]:
+        """Which examples a tree matches. Trees share most of their branches."""
+
+        @lru_cache(maxsize=500)
+        def matched(tree: Tree) -> Bools:
+            if isinstance(tree, Node):
+                yes = self.splitter.answers(tree.question)
+                return (yes & matched(tree.yes)) | (~yes & matched(tree.no))
+            return np.full(len(self.gains), tree == "match")
+
+        return matched
 
     def score(self, tree: Tree) -> float:
         cost = sum(self.costs[node.question.measure] for node in nodes(tree).values())
-        return float((self.gains * self.matched(tree)).sum()) - cost
+        return float(np.einsum("i,i", self.gains, self.matched(tree))) - cost
 
     def ranked(self, trees: Iterable[Tree]) -> list[Tree]:
         return sorted(dict.fromkeys(trees), key=self.score, reverse=True)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from engine.data.arrays import Bools, Floats
+from engine.data.arrays import Bools, Floats, compacted
 from engine.data.labels import Labels
 from engine.learning.guide import Guide
 from engine.measures.catalogue import Measure
@@ -37,9 +38,20 @@ class Examples:
     chances: Floats
     """That each is a match."""
     weights: Floats
+    doubts: float
+    """How many errors the guide expects of itself."""
 
     def only(self, measures: Sequence[Measure]) -> "Examples":
         return replace(self, measures=tuple(measures), values=self.values[[self.measures.index(m) for m in measures]])
+
+    def merged(self) -> "Examples":
+        """Those with the same values as one. No tree can tell them apart, and levels have few patterns."""
+        frame = pl.DataFrame(self.values.T, orient="row").with_row_index()
+        first = frame.select(pl.col("index").first().over(frame.columns[1:])).to_series().to_numpy()
+        kept, group = compacted(first, len(first))
+        weights = np.bincount(group, self.weights)
+        chances = np.bincount(group, self.weights * self.chances) / weights
+        return Examples(self.measures, self.values[:, kept], chances, weights, self.doubts)
 
     @property
     def by_name(self) -> dict[str, Floats]:
@@ -85,4 +97,5 @@ def guided_examples(guide: Guide, labels: Labels, seed: int, further: Sequence[M
     ranks = (-guide.probabilities(values[: len(pool.measures)])).argsort(kind="stable").argsort() + 1
     kept = np.maximum((ALL_KEPT / ranks) ** 1.5, 4 * chances * (1 - chances)).clip(max=1)
     drawn = rng.random(len(kept)) < kept
-    return Examples(measures, values[:, drawn], chances[drawn], (weights / kept)[drawn])
+    chances, weights = chances[drawn], (weights / kept)[drawn]
+    return Examples(measures, values[:, drawn], chances, weights, float(weights @ np.minimum(chances, 1 - chances)))

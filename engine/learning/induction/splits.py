@@ -67,7 +67,15 @@ class Splitter:
                 (measure.sign * self._thresholds[row]).astype(np.float32).searchsorted(measure.sign * values, "right")
             )
             bins[row] = np.where(np.isnan(values), _BINS - 1, passed) + row * _BINS
-        return np.ascontiguousarray(bins.T)
+        return bins
+
+    @once
+    def _bins_by_example(self) -> Ints:
+        return np.ascontiguousarray(self._bins.T)
+
+    @once
+    def _answers(self) -> dict[Question, Bools]:
+        return {}
 
     @once
     def _rows(self) -> dict[Measure, int]:
@@ -78,12 +86,14 @@ class Splitter:
         return np.arange(_BINS - 2) >= np.array([len(one) for one in self._thresholds])[:, None]
 
     def answers(self, question: Question) -> Bools:
-        return question.answers(self.examples.values[self._rows[question.measure]])
+        if question not in self._answers:
+            self._answers[question] = question.answers(self.examples.values[self._rows[question.measure]])
+        return self._answers[question]
 
     def ranked(self, gains: Floats, costs: Floats) -> Iterator[Question]:
         """Each measure's best question, best first. An example that says yes earns its gain; a measure has its cost."""
         which, count = np.flatnonzero(gains), len(self._rows)
-        bins = self._bins[which].ravel()
+        bins = self._bins_by_example[which].ravel()
         totals = np.bincount(bins, np.repeat(gains[which], count), count * _BINS).reshape(count, _BINS)
         earned = totals[:, -2:0:-1].cumsum(axis=1, dtype=float)[:, ::-1]
         earned[self._unused] = -np.inf
@@ -97,7 +107,7 @@ class Splitter:
     def retuned(self, question: Question, gains: Floats) -> Question:
         """The same measure at its best threshold."""
         row = self._rows[question.measure]
-        totals = np.bincount(self._bins[:, row] - row * _BINS, gains, _BINS)
+        totals = np.bincount(self._bins[row], gains, (row + 1) * _BINS)[-_BINS:]
         earned = totals[-2:0:-1].cumsum()[::-1][: len(self._thresholds[row])]
         return replace(question, threshold=self._best(row, earned, question.missing))
 
@@ -105,5 +115,5 @@ class Splitter:
         """Of equally good thresholds the middle one, which leaves room on both sides. Of levels, the plainest."""
         best = self._thresholds[row][np.flatnonzero(earned >= earned.max() - 1e-9)]
         if self.examples.measures[row].metric.unit == "level":
-            return float(min(best, key=lambda level: abs(level - (Level.RESEMBLES if lenient else Level.SAME))))
+            return float(best[np.abs(best - int(Level.RESEMBLES if lenient else Level.SAME)).argmin()])
         return round(float(best[len(best) // 2]), 4) + 0.0
