@@ -1,5 +1,6 @@
 """`katmatch apply --scheduler` on workers with little memory, against the same rules on one machine."""
 
+import logging
 import sys
 import threading
 from contextlib import suppress
@@ -28,6 +29,7 @@ def loopback_cluster(workers: int, memory: str) -> Any:
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # Its health page, which is always served.
+        silence_logs=logging.ERROR,
         env={"POLARS_MAX_THREADS": "1"},
     )
 

@@ -1,10 +1,12 @@
 """`katmatch apply --scheduler` on a real cluster of several processes, on loopback."""
 
+import os
 import subprocess
 import sys
 import threading
 import time
 
+import numpy as np
 import polars as pl
 import psutil
 import pytest
@@ -16,6 +18,7 @@ from tests.conftest import ROOT, SAMPLES, katmatch
 
 pytest.importorskip("distributed")
 from engine.distributed import workers
+from engine.distributed.shelf import Shelved
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +51,41 @@ def test_the_matches_equal_the_local_ones_though_a_worker_is_killed_midway(clust
     assert run.returncode == 0, said
     assert len(local) > 1000 and pl.read_parquet(tmp_path / "matches.parquet").equals(local)
     assert [path.name for path in tmp_path.iterdir()] == ["matches.parquet"]
+
+
+def test_every_option_gives_the_local_files_and_messages(cluster, tmp_path):
+    sample, rules = SAMPLES / "people", tmp_path / "rules.json"
+    katmatch("learn", sample / "left.csv", "--simulate", sample / "matches.csv", "--out", rules)
+    pl.read_csv(sample / "matches.csv").head(5).with_columns(label=0).write_csv(tmp_path / "labels.csv")
+    apply = "apply", rules, sample / "left.csv", "--draft"
+    katmatch(*apply, "--out", tmp_path / "first.csv", "--clusters", tmp_path / "previous.csv")
+    options = ["--explain", "--strict", "--labels", tmp_path / "labels.csv", "--previous", tmp_path / "previous.csv"]
+    options += [
+        word for name in ("out", "review", "clusters", "changes", "merged") for word in (f"--{name}", f"{name}.csv")
+    ]
+
+    def run(folder, *more):
+        folder.mkdir()
+        done = katmatch(*apply, *options, *more, cwd=folder)
+        assert done.returncode == 0, done.stderr
+        return done.stdout, done.stderr, {path.name: path.read_bytes() for path in folder.iterdir()}
+
+    local = run(tmp_path / "local")
+    assert run(tmp_path / "cluster", "--scheduler", cluster.scheduler_address, "--part-rows", 300) == local
+    assert b"split" in local[2]["changes.csv"]
+
+
+def test_a_worker_with_other_versions_is_refused(cluster):
+    with (
+        pytest.raises(KatmatchError, match="Install the same"),
+        workers.connected(cluster.scheduler_address) as running,
+    ):
+        running.require_same(lambda: f"process {os.getpid()}")
+
+
+def test_a_worker_that_cannot_see_the_shared_folder_gives_a_message(cluster, tmp_path):
+    with pytest.raises(KatmatchError, match="same path"), workers.connected(cluster.scheduler_address) as running:
+        list(running.each(Shelved(tmp_path / "elsewhere.arrow", (1,), 1).__getitem__, [(np.arange(1),)]))
 
 
 def test_a_mistake_in_a_table_gives_one_message(cluster, job, tmp_path):

@@ -73,7 +73,7 @@ def apply(
     if scheduler is not None:
         from engine.distributed.run import on_cluster
 
-        context.with_resource(on_cluster(rule_set, scheduler, part_rows))
+        context.with_resource(on_cluster(scheduler, part_rows, out.parent))
     prepared = pipeline.prepare_for(rule_set, reading.tables(tables, rule_set.reading), rules.parent)
     if pairs:
         ids = read_columns(pairs, ("left_id", "right_id"))
