@@ -1,6 +1,8 @@
 """`katmatch apply --scheduler` on workers with little memory, against the same rules on one machine."""
 
+import hashlib
 import logging
+import re
 import sys
 import threading
 from contextlib import suppress
@@ -11,11 +13,11 @@ from typing import Any
 import psutil
 
 from benchmarks.report import row
-from benchmarks.speed.jobs import f1_of, invented, learn
-from benchmarks.speed.timing import KATMATCH, table, timed
+from benchmarks.speed.jobs import SHAPES, invented, learn
+from benchmarks.speed.timing import KATMATCH, Run, table, timed
 
 WORKERS, MEMORY = 2, "1GB"
-_SAME = "import sys, polars as p; a, b = map(p.read_parquet, sys.argv[1:]); print(len(a), a.equals(b))"
+_SHAPES = ("people", "people, one table", "products")
 
 
 def loopback_cluster(workers: int, memory: str) -> Any:
@@ -35,10 +37,31 @@ def loopback_cluster(workers: int, memory: str) -> Any:
 
 
 def on_cluster(work: Path, rows: int) -> None:
-    rules, folder = work / "rules.json", invented(work, rows, "people --parquet")
-    learn(invented(work, 100_000), rules)
-    apply = (*KATMATCH, "apply", rules, folder / "left", folder / "right", "--draft", "--out")
-    local = timed(*apply, work / "local.parquet")
+    headers = (
+        "Shape",
+        "Candidates",
+        "One process",
+        f"{WORKERS} workers of {MEMORY}",
+        "A worker",
+        "Scratch disk",
+        "Equal",
+    )
+    table(f"Applying rules to {rows:,} records", *headers)
+    if [name for name in _SHAPES if not _compared(work, rows, name)]:
+        sys.exit("The cluster's results differ from the local ones, or a worker ran out of memory.")
+
+
+def _compared(work: Path, rows: int, name: str) -> bool:
+    rules, folder = work / "rules.json", invented(work, rows, f"{SHAPES[name]} --parquet")
+    learn(invented(work, 100_000, SHAPES[name]), rules)
+    tables = [path for side in ("left", "right") if (path := folder / side).exists()]
+
+    def apply(where: str, *options: str) -> tuple[Run, list[bytes]]:
+        matches, clusters = work / f"{where}-matches.csv", work / f"{where}-clusters.csv"
+        run = timed(*KATMATCH, "apply", rules, *tables, "--draft", "--out", matches, "--clusters", clusters, *options)
+        return run, [_digest(matches), _digest(clusters), run.errors.replace(str(matches), "").encode()]
+
+    local, expected = apply("local")
     peaks, disk, done = dict[int, int](), [0], threading.Event()
     with loopback_cluster(WORKERS, MEMORY) as cluster:
 
@@ -50,15 +73,16 @@ def on_cluster(work: Path, rows: int) -> None:
                     for pid in (nanny.pid for nanny in cluster.workers.values() if nanny.pid):
                         peaks[pid] = max(peaks.get(pid, 0), psutil.Process(pid).memory_info().rss)
                     if turn % 20 == 0:
-                        disk.append(sum(file.stat().st_size for file in work.glob(".katmatch-*/*/*.arrow")))
+                        disk.append(sum(file.stat().st_size for file in work.glob(".katmatch-*/*")))
 
         threading.Thread(target=watch, daemon=True).start()
-        spread = timed(*apply, work / "cluster.parquet", "--scheduler", cluster.scheduler_address)
+        spread, found = apply("cluster", "--scheduler", cluster.scheduler_address)
         done.set()
-    matches, same = timed(sys.executable, "-c", _SAME, work / "local.parquet", work / "cluster.parquet").output.split()
-    table(f"Applying rules to {rows:,} people", "Where", "Seconds", "Peak memory", "Peak scratch disk")
-    row("One process", f"{local.seconds:.0f}", f"{local.gigabytes:.2f} GB", "none")
-    memory = f"{max(peaks.values()) / 1e9:.2f} GB a worker, {spread.gigabytes:.2f} GB the client"
-    row(f"{WORKERS} workers capped at {MEMORY}", f"{spread.seconds:.0f}", memory, f"{max(disk) / 1e9:.1f} GB")
-    print(f"\n{int(matches):,} matches. Equal row for row: {same}. Workers restarted: {len(peaks) - WORKERS}.")
-    print(f"F1 of these rules, learned on 100,000: {f1_of(work / 'cluster.parquet', folder):.1f}.")
+    sizes = (f"{max(peaks.values()) / 1e9:.2f} GB", f"{max(disk) / 1e9:.1f} GB")
+    row(name, re.findall(r"([\d,]+) candidate pairs", local.errors)[0], local, spread, *sizes, found == expected)
+    return found == expected and len(peaks) == WORKERS
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

@@ -21,6 +21,7 @@ class Run:
     cpu_seconds: float
     gigabytes: float
     output: str = ""
+    errors: str = ""
 
     def __add__(self, then: "Run") -> "Run":
         return Run(
@@ -44,7 +45,7 @@ def timed(*command: object) -> Run:
         if process.returncode:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-3000:]}")
         peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Run(seconds, usage.ru_utime + usage.ru_stime, peak / 1e9, output.read())
+        return Run(seconds, usage.ru_utime + usage.ru_stime, peak / 1e9, output.read(), errors.read())
 
 
 def typical(runs: list[Run]) -> Run:

@@ -40,8 +40,8 @@ from engine.measures.scorer import compare, compare_within
 
 _WORDLESS = (levels.__name__, quantities.__name__)
 """The modules whose metrics read only columns."""
-_LIGHT = 4
-"""A task that holds only numbers, or the columns without their words, takes this many parts."""
+_LIGHT, _NARROW = 4, 8
+"""A task that holds no words takes four times the rows, if it reads at most eight columns."""
 
 R = TypeVar("R")
 
@@ -115,7 +115,7 @@ class InParts:
         plain = [one for measure in measures for one in [row.measure for row in measure.table] or [measure]]
         if not measures or len(pairs) < self.part_rows // 10 or any(one.metric.needs_hif for one in plain):
             return _here(compare)(records, measures, pairs)
-        words, size = None, _LIGHT * self.part_rows
+        words, size = None, _LIGHT * self.part_rows * _NARROW // max(len(plain), _NARROW)
         if worded := [one for one in plain if one.metric.compute.__module__ not in _WORDLESS]:
             weighed = {name for one in worded for name in one.attributes}
             words, size = ShelvedWords.of(self._put, records.excerpt, weighed), self.part_rows // 2

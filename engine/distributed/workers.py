@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -122,5 +123,7 @@ def connected(address: str) -> Iterator[Workers]:
             f"No Dask scheduler answers at “{address}”. Start one with “dask scheduler”, and give the address that it "
             "prints, such as tcp://127.0.0.1:8786."
         ) from error
-    with ThreadPoolExecutor() as beside, client:
+    # Dask's advice on large tasks is meant for programmers, and `each` bounds what they take.
+    quiet = dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
+    with quiet, ThreadPoolExecutor() as beside, client:
         yield Workers(client, address, beside)
