@@ -1,4 +1,4 @@
-"""Takes the manual's pictures on the product sample, labelled from its true matches: `python -m docs.screenshots`."""
+"""Takes the manual's pictures on the samples, labelled from their true matches: `python -m docs.screenshots`."""
 
 import os
 import tempfile
@@ -7,7 +7,8 @@ from shutil import which
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser import driver as ui
-from tests.conftest import ROOT, SAMPLES, true_pairs
+from tests.conftest import EXPERT, ROOT, SAMPLES, label_truthfully, sample_workspace, true_pairs
+from ui.workflow.rules import drafts
 
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, sync_playwright() as playwright:
     os.environ["KATMATCH_HOME"] = home
@@ -43,5 +44,11 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, sync_playw
         ui.click(page, "Undo")
         ui.go(page, "Results")
         take("results")
+        workspace = sample_workspace(2)
+        label_truthfully(workspace, EXPERT, SAMPLES / "systems", 100)
+        drafts.learn(drafts.Desk(workspace.project, EXPERT), workspace)
+        ui.visit(page, server, workspace.project, "results", "Demo")
+        ui.tab(page, "Clusters")
+        take("clusters", 1270)
     finally:
         server.kill()

@@ -43,6 +43,17 @@ def test_the_commands_for_many_tables_run(tmp_path, monkeypatch, capsys):
     assert float(capsys.readouterr().out.split()[-1]) > 0.95
 
 
+def test_the_commands_for_a_master_list_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(SAMPLES / "systems", tmp_path / "systems"))
+    for line in "".join(blocks("master-list.md", "sh")).splitlines():
+        if line.startswith("katmatch"):
+            app(shlex.split(line)[1:], standalone_mode=False)
+        else:
+            subprocess.run(line, shell=True, check=True)
+    assert {"new", "gone"} <= {line.split(",")[0] for line in Path("changes.csv").read_text().splitlines()}
+    assert Path("answers.csv").read_text().splitlines()[1].startswith("1,C1576,")
+
+
 def test_the_python_example_runs(folder):
     python = Path(COMMAND[0]).with_name("python")
     done = subprocess.run(
