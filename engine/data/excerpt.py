@@ -55,7 +55,9 @@ def make_fields(values: Mapping[str, pl.Series]) -> dict[str, Field]:
     """A field for each attribute's texts, all over one vocabulary."""
     # The most varied columns take longest, so they start first, and the others fill the cores at the end.
     names = sorted(values, key=lambda name: -values[name].gather_every(len(values[name]) // 2000 + 1).n_unique())
-    parts = dict(zip(names, in_parallel(lambda name: _split(values[name]), names), strict=True))
+    # Each new thread compiles its patterns again, which takes longer than splitting the few records of a look-up.
+    each = in_parallel if len(values[names[0]]) > 1000 else map
+    parts = dict(zip(names, each(lambda name: _split(values[name]), names), strict=True))
     words, places = tokens.numbered(pl.concat([part.words for part in parts.values()]))
     order = words.arg_sort().to_numpy()
     vocabulary, rank = Vocabulary(words[order].rechunk()), np.empty(len(order), np.int32)

@@ -34,6 +34,8 @@ BY_PARTNERS = "partners"
 RUNNERS_UP = 3
 _SHORTLISTS = (80, 500, 3000)
 """How many of the nearest records are compared. If the rules want a fifth of them, there may be more."""
+_SHORTEST = 30
+"""A lead tells a batch from a whole table by their sizes, so a shorter list is padded with other records."""
 _RIVALS = 6
 """In one table, each candidate has rivals of its own for a lead. It is compared with so many."""
 RANKS: dict[Verdict, int] = {"match": 0, "review": 1, "no_match": 2}
@@ -121,8 +123,8 @@ class Finder:
     def _measured(self, query: Query, found: Ints) -> dict[str, OnDemand]:
         """The rules' measures and score. Their first values are those of the query with these records."""
         rivals = self._rivals(found)
-        # A lead tells a batch from a whole table by their sizes, so a shortlist is never short.
-        members = np.unique(np.concatenate([found, rivals.a, rivals.b, self.records.distinct[: _SHORTLISTS[0]]]))
+        padding = self.records.distinct[: _SHORTEST * (len(found) < _SHORTEST)]
+        members = np.unique(np.concatenate([found, rivals.a, rivals.b, padding]))
         records, at = self.shortlister.shortlist(query, members), self.shortlister.position(members)
         if self.embedder:
             records = records.with_embedder(self.embedder(records))
