@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -69,9 +70,13 @@ class Pairs:
 
     def places(self, wanted: "Pairs") -> Ints:
         """The same, for pairs that are sorted."""
-        keys, sought = np.append(self.keys, -1), wanted.keys
+        keys, sought = self._keys_and_end, wanted.keys
         at = keys[:-1].searchsorted(sought)
         return np.where(keys[at] == sought, at, -1)
+
+    @cached_property
+    def _keys_and_end(self) -> Ints:
+        return np.append(self.keys, -1)
 
 
 NO_PAIRS = Pairs.of([], [])

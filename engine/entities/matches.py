@@ -71,7 +71,7 @@ def contested(seats: Ints) -> Bools:
 
 def strength(rule_set: RuleSet, scorer: Scorer, pairs: Pairs) -> Floats:
     """Ranks matches among themselves: which wins under a limit on partners, and which link joins a cluster first."""
-    return np.nan_to_num(scorer.on_pairs([rule_set.scored_by], pairs)[rule_set.scored_by.name])
+    return np.nan_to_num(scorer.recalled(rule_set.scored_by, pairs))
 
 
 def best_partners(pairs: Pairs, strengths: Floats, confirmed: Bools, seats: Ints) -> Bools:

@@ -80,7 +80,10 @@ class Row:
     def reached(self, values: Floats) -> Ints:
         """How many cuts each value reaches."""
         sign = self.measure.sign
-        return (sign * np.array(self.cuts, np.float32)).searchsorted(sign * values, "right")
+        reached = np.zeros(len(values), np.int8)
+        for cut in np.array(self.cuts, np.float32):
+            reached += values >= cut if sign > 0 else values <= cut
+        return reached
 
     def earned(self, values: Floats) -> Floats:
         return np.where(np.isnan(values), np.float32(0), np.array(self.points, np.float32)[self.reached(values)])

@@ -1,7 +1,8 @@
 """Computes the measures that are asked for, in bounded batches, and keeps those taken on all candidates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -11,19 +12,21 @@ from engine.data.excerpt import Excerpt
 from engine.data.pairs import Pairs
 from engine.data.records import Records
 from engine.data.stages import splittable
-from engine.measures.catalogue import Measure
+from engine.measures.catalogue import Measure, Row
 from engine.measures.comparison import Comparison
 from engine.measures.lead import lead
 
 BATCH, _LEVELS_BATCH = 25_000, 100_000
 """Levels take little memory for each pair, and each call to Polars has its price."""
 
+Take = Callable[[Ints], Floats]
+
 
 class OnDemand:
     """One measure's values for a list of pairs. Each is taken when it is first asked for, and kept."""
 
-    def __init__(self, take: Callable[[Ints], Floats], count: int) -> None:
-        self._take = take
+    def __init__(self, take: Take, count: int, roughly: Callable[[float], Take] | None = None) -> None:
+        self._take, self._roughly, self._rough = take, roughly, dict[float, OnDemand]()
         self._values, self._known = np.empty(count, np.float32), np.zeros(count, bool)
         self._complete = False
 
@@ -31,6 +34,14 @@ class OnDemand:
         if not self._complete and len(new := which[~self._known[which]]):
             self.keep(new, self._take(new))
         return self._values[which]
+
+    def against(self, threshold: float) -> "OnDemand":
+        """Values that may be right only in which side of the threshold they lie on, where that spares work."""
+        if self._complete or self._roughly is None or np.isinf(threshold):
+            return self
+        rough = self._rough.get(threshold) or OnDemand(self._roughly(threshold), len(self._values))
+        self._rough = dict([*self._rough.items()][-2:]) | {threshold: rough}
+        return rough
 
     def keep(self, which: Ints | slice, values: Floats) -> None:
         self._values[which] = values
@@ -70,20 +81,37 @@ class Scorer:
     def on_pairs(self, measures: Sequence[Measure], pairs: Pairs) -> dict[str, Floats]:
         return self._at_once(measures, self.records.of_originals(pairs), {})
 
-    def lead(self, measure: Measure, pairs: Pairs, values: Floats, present: Bools | None = None) -> Floats:
-        """From the pairs' `values` by its base. With `present`, as if the tables held only those records."""
-        assert measure.lead
-        return lead(measure.lead, self.records, pairs, values, *self.rivals(measure.base, pairs, present))
+    def recalled(self, measure: Measure, pairs: Pairs) -> Floats:
+        """One measure's values for many pairs, of which most are candidates and have been measured."""
+        places = self.candidates.places(self.records.of_originals(pairs))
+        values = np.empty(len(pairs), np.float32)
+        values[places >= 0] = self._column(measure, self.candidates, self._kept)[places[places >= 0]]
+        if (places < 0).any():
+            values[places < 0] = self.on_pairs([measure], pairs[places < 0])[measure.name]
+        return values
 
-    def rivals(self, measure: Measure, pairs: Pairs, present: Bools | None = None) -> tuple[Pairs, Floats]:
-        """The candidates of these pairs' records, and their values."""
+    def lead(
+        self, measure: Measure, pairs: Pairs, values: Floats, present: Bools | None = None, least: float = np.inf
+    ) -> Floats:
+        """From the pairs' `values` by its base. With `present`, as if the tables held only those records.
+
+        A lead of `least` or more may be understated, down to that.
+        """
+        assert measure.lead
+        floor = float(np.nanmin(values, initial=np.inf)) - least if least < np.inf else -np.inf
+        return lead(measure.lead, self.records, pairs, values, *self.rivals(measure.base, pairs, present, floor))
+
+    def rivals(
+        self, measure: Measure, pairs: Pairs, present: Bools | None = None, floor: float = -np.inf
+    ) -> tuple[Pairs, Floats]:
+        """The candidates of these pairs' records, and their values. Those below `floor` may be overstated up to it."""
         involved = np.zeros(len(self.records), bool)
         involved[pairs.a] = involved[pairs.b] = True
         near = involved[self.candidates.a] | involved[self.candidates.b]
         if present is not None:
             near &= present[self.candidates.a] & present[self.candidates.b]
         rivals = np.flatnonzero(near & (self.records.originals[self.candidates.b] != self.candidates.a))
-        return self.candidates[rivals], self._column(measure, self.candidates, self._kept)[rivals]
+        return self.candidates[rivals], self._column(measure, self.candidates, self._kept).against(floor)[rivals]
 
     def with_more(self, candidates: Pairs) -> "Scorer":
         """For these candidates, among which are all of its own. What it has measured is kept, but for leads."""
@@ -95,25 +123,41 @@ class Scorer:
 
     def _at_once(self, measures: Sequence[Measure], pairs: Pairs, kept: dict[Measure, OnDemand]) -> dict[str, Floats]:
         """Measures that are taken together share their work."""
-        bases = [one for one in dict.fromkeys(m.base for m in measures) if self._column(one, pairs, kept).untouched]
+        parts = (part for one in measures for part in [row.measure for row in one.table] or [one.base])
+        bases = [one for one in dict.fromkeys(parts) if self._column(one, pairs, kept).untouched]
         for base, values in zip(bases, compare(self.records, bases, pairs), strict=True):
             kept[base].keep(slice(None), values)
         return {measure.name: self._column(measure, pairs, kept).everything() for measure in measures}
 
     def _column(self, measure: Measure, pairs: Pairs, kept: dict[Measure, OnDemand]) -> OnDemand:
-        def take(which: Ints) -> Floats:
+        def take(threshold: float, which: Ints) -> Floats:
             if measure.lead:
-                return self.lead(measure, pairs[which], self._column(measure.base, pairs, kept)[which])
+                own = self._column(measure.base, pairs, kept)[which]
+                return self.lead(measure, pairs[which], own, least=threshold if threshold > -np.inf else np.inf)
+            if measure.table:
+                rows = {row: self._column(row.measure, pairs, kept) for row in measure.table}
+                return _total(rows, which, threshold)
             return np.asarray(compare(self.records, [measure], pairs[which])[0])
 
-        return kept.get(measure) or kept.setdefault(measure, OnDemand(take, len(pairs)))
+        roughly = (lambda threshold: partial(take, threshold)) if measure.table else None
+        return kept.get(measure) or kept.setdefault(measure, OnDemand(partial(take, -np.inf), len(pairs), roughly))
+
+
+def _total(rows: Mapping[Row, OnDemand], which: Ints, floor: float) -> Floats:
+    """The points. Once a pair can no longer reach `floor`, its other columns are credited in full, unread."""
+    totals, rising = np.full(len(which), sum(max(*row.points, 0) for row in rows), np.float32), np.arange(len(which))
+    for row in sorted(rows, key=lambda row: min(row.points) - max(row.points)):
+        totals[rising] += row.earned(rows[row][which[rising]]) - max(*row.points, 0)
+        rising = rising[totals[rising] >= floor]
+    return totals
 
 
 @splittable
 def compare(records: Records, measures: Sequence[Measure], pairs: Pairs) -> Floats:
     """One row of values per measure, none of them a lead."""
     excerpt = records.excerpt
-    if measures and len(records) > 50_000 and len(pairs) < len(records):
+    few = len(records) / (50 if all(one.metric.unit == "level" for one in measures) else 1)
+    if measures and len(records) > 50_000 and len(pairs) < few:
         involved, places = compacted(np.concatenate([pairs.a, pairs.b]), len(records))
         if len(involved) < len(records) / 2:
             excerpt, pairs = excerpt.only(involved), Pairs(*np.split(places, 2))
@@ -132,7 +176,7 @@ def compare_within(excerpt: Excerpt, measures: Sequence[Measure], pairs: Pairs) 
         comparison.release()
 
     if measures:
-        most = _LEVELS_BATCH if all(one.metric.unit in ("level", "points") for one in measures) else BATCH
+        most = _LEVELS_BATCH if all(one.metric.unit == "level" for one in measures) else BATCH
         batches = slices(len(pairs), min(most, max(len(pairs) // CORES + 1, 1000)))
         in_parallel(fill, range(len(batches)))
     return values

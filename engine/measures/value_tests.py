@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,6 +14,7 @@ from rapidfuzz.distance import OSA
 from engine.data.arrays import Bools, Floats, Ints
 from engine.data.batches import once
 from engine.data.column import Column, Form
+from engine.data.pairs import Pairs
 from engine.data.tokens import ODD
 from engine.schema.lexicon import nicknames
 
@@ -127,14 +127,11 @@ def _score(x: pl.Series, y: pl.Series, scorer: Callable[..., float]) -> Floats:
     return np.asarray(process.cpdist(*sides, scorer=scorer, dtype=np.float32))
 
 
-def _each(values: Values, test: Callable[[str, str], Any]) -> Bools:
-    return np.array(
-        [
-            bool(test(x, y))
-            for x, y in zip(values.column.strings(values.a), values.other.strings(values.b), strict=True)
-        ],
-        bool,
-    )
+def _each(values: Values, test: Callable[[str, str], bool]) -> Bools:
+    """In Python, so each two values are tested once."""
+    _, first, places = np.unique(Pairs(values.a, values.b).keys, return_index=True, return_inverse=True)
+    tested = map(test, values.column.strings(values.a[first]), values.other.strings(values.b[first]))
+    return np.fromiter(tested, bool, len(first))[places]
 
 
 def _marks(text: pl.Expr) -> pl.Expr:
@@ -286,8 +283,13 @@ def part_of_name(values: Values) -> Bools:
 
     def fits(x: str, y: str) -> bool:
         few, many = sorted((x.split(), y.split()), key=len)
-        starts = (any(word.startswith(other) or other.startswith(word) for other in many) for word in few)
-        return any(len(word) > 1 and word in many for word in few) and all(starts)
+        shared = False
+        for word in few:
+            if word in many:
+                shared = shared or len(word) > 1
+            elif not (word.startswith(tuple(many)) or f" {word}" in f" {' '.join(many)}"):
+                return False
+        return shared
 
     x, y = values.initials
     return values.among((x & y == x) | (x & y == y), lambda some: _each(some, fits))

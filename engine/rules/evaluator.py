@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 import polars as pl
@@ -10,15 +9,12 @@ import polars as pl
 from engine.data.arrays import Bools, Floats, Ints
 from engine.data.batches import once
 from engine.data.pairs import Pairs
-from engine.measures.scorer import Scorer
+from engine.measures.scorer import OnDemand, Scorer
 from engine.rules.document import Rule, RuleSet
 from engine.rules.tree import Step, Verdict
 
-
-class Measured(Protocol):
-    """A measure's values for some pairs: an array, or something that takes only those that are asked for."""
-
-    def __getitem__(self, which: Ints, /) -> Floats: ...
+Measured = Floats | OnDemand
+"""A measure's values for some pairs: an array, or something that takes only those that are asked for."""
 
 
 def holds(steps: Sequence[Step], values: Mapping[str, Floats], count: int) -> Bools:
@@ -37,11 +33,13 @@ def first_rule(rules: Sequence[Rule], values: Mapping[str, Measured], count: int
         """The undecided pairs that meet these steps. Rules often begin alike."""
         if steps not in reaching:
             pairs, (question, answer) = meeting(steps[:-1]), steps[-1]
-            reaching[steps] = pairs[question.answers(values[question.measure.name][pairs]) == answer]
+            column = values[question.measure.name]
+            own = column.against(question.threshold)[pairs] if isinstance(column, OnDemand) else column[pairs]
+            reaching[steps] = pairs[question.answers(own) == answer]
         return reaching[steps][deciding[reaching[steps]] < 0]
 
     for place, rule in enumerate(rules):
-        deciding[meeting(rule.steps)] = place
+        deciding[meeting(tuple(sorted(rule.steps, key=lambda step: bool(step[0].measure.lead))))] = place
     return deciding
 
 

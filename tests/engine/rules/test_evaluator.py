@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.data.arrays import compacted
@@ -10,7 +10,7 @@ from engine.data.pairs import Pairs
 from engine.measures.catalogue import parse_measure
 from engine.measures.offer import table_one_measures
 from engine.measures.scorer import Scorer, compare_within
-from engine.rules.evaluator import decide, holds
+from engine.rules.evaluator import decide, first_rule, holds
 from engine.rules.tree import Node, Question
 from tests.engine.makers import sample, verdicts
 
@@ -30,6 +30,21 @@ def test_taking_measures_only_where_needed_gives_the_same_rules(tree):
     )
     meets = [holds(rule.steps, everything, len(fresh.candidates)) for rule in rule_set.rules]
     assert np.array_equal(decide(rule_set, fresh).rule, np.argmax(meets, axis=0))
+
+
+TABLE = "level:model=-3 1:1 3:6&level:brand=-2 3:2&relative_difference:price=-2 0.3:1 0.05:3&rare_letters:name=-1 0.5:4"
+sums = st.builds(
+    Question, st.sampled_from([f"points:{TABLE}", f"points.lead_both:{TABLE}"]).map(parse_measure), st.integers(-4, 9)
+)
+
+
+@settings(max_examples=20)
+@given(st.recursive(verdicts, lambda below: st.builds(Node, sums, below, below), max_leaves=5))
+def test_giving_up_on_hopeless_totals_changes_no_verdict(tree):
+    pool, _, _, learned = sample("products")
+    rule_set, fresh = learned.with_tree(tree), Scorer(pool.scorer.records, pool.scorer.candidates)
+    exact = first_rule(rule_set.rules, pool.scorer.on_candidates(rule_set.measures), len(fresh.candidates))
+    assert np.array_equal(decide(rule_set, fresh).rule, exact)
 
 
 @pytest.mark.parametrize("name", ["products", "people"])
