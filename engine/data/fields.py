@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, vstack
 from engine.data import tokens
 from engine.data.arrays import Bools, Floats, Ints, Strings, compacted
 from engine.data.batches import in_parallel, once, slices
+from engine.data.tokens import LONGEST_SPELLING
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +168,7 @@ class Field:
 
     @once
     def strings(self) -> Strings:
-        return self.texts.to_numpy()
+        return self.texts.str.head(LONGEST_SPELLING).to_numpy()
 
     @once
     def filled(self) -> float:

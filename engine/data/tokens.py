@@ -15,6 +15,8 @@ _LETTER = r"\p{L}\p{M}"
 SYMBOLS = r"(?:[+#]{1,2}\B)?"
 ODD = np.uint64(0x9E3779B97F4A7C15)
 """Multiplying by this scatters numbers, and loses none of their bits."""
+LONGEST_SPELLING = 300
+"""Comparing spellings takes time with the square of their length, so only this many characters are read."""
 
 
 _OPTIONAL_MARKS = (

@@ -24,7 +24,7 @@ class Constraints:
     apart: Pairs = NO_PAIRS
     """Nothing merges across these."""
     together: Pairs = NO_PAIRS
-    """These merge first."""
+    """These merge whatever their support."""
     forbids: Callable[[Pairs], Bools] | None = None
     """Which of any pairs must stay apart as well."""
     matches: Callable[[Pairs], Bools] | None = None
@@ -57,7 +57,13 @@ def find_clusters(layout: Layout, matches: Pairs, strength: Callable[[Pairs], Fl
     doubtful[cluster[rules.apart.a][cluster[rules.apart.a] == cluster[rules.apart.b]]] = True
     members, links = np.flatnonzero(doubtful[cluster]), matches[doubtful[cluster[matches.a]]]
     if len(links):
-        cluster[members] = members[_Merging(layout, members, strength, rules).run(links, comparable)]
+        # A labelled link that merged first would dilute its records' support, so it does only if it must.
+        urgent, labelled = NO_PAIRS, links[rules.together.find(links) >= 0]
+        for _ in range(3):
+            cluster[members] = members[_Merging(layout, members, strength, rules).run(links, comparable, urgent)]
+            if not len(parted := labelled[cluster[labelled.a] != cluster[labelled.b]].without(urgent)):
+                break
+            urgent += parted if not len(urgent) else labelled.without(urgent)
     return cluster
 
 
@@ -95,13 +101,13 @@ class _Merging:
         self._cluster = np.arange(len(members))
         self._apart = self._inward(rules.apart[np.isin(rules.apart.a, members) & np.isin(rules.apart.b, members)])
 
-    def run(self, matches: Pairs, comparable: Ints) -> Ints:
-        """Each member's cluster, as a place among the members."""
-        firm = self._rules.together.find(matches) >= 0
-        # For each link: its matches, their strength, its labelled matches, and what asking has shown (1 yes, -1 no).
+    def run(self, matches: Pairs, comparable: Ints, urgent: Pairs) -> Ints:
+        """Each member's cluster, as a place among the members. Labelled matches merge last, or first if `urgent`."""
+        first, last = (pairs.find(matches) >= 0 for pairs in (urgent, self._rules.together))
+        # For each link: its matches, their strength, the urgent ones, what asking has shown (1 yes, -1 no), its labels.
         links, totals = (
             self._inward(matches),
-            np.stack([np.ones(len(matches)), self._strength(matches), firm, 0 * firm]),
+            np.stack([np.ones(len(matches)), self._strength(matches), first, 0 * first, last]),
         )
         while len(links):
             counts = _counts(self._layout, self._members, self._cluster, len(self._members))
@@ -111,9 +117,10 @@ class _Merging:
             free = Pairs.of(self._cluster[self._apart.a], self._cluster[self._apart.b]).find(links) < 0
             free &= ~_crowded(ours + theirs, self._layout)
             ready = free & ((totals[0] > self._rules.support * expected) | (totals[2] > 0) | (totals[3] > 0))
+            unasked = free & (totals[3] == 0)
+            if not (ready | unasked).any() and not (ready := free & (totals[4] > 0)).any():
+                break
             if not ready.any():
-                if not (unasked := free & (totals[3] == 0)).any():
-                    break
                 totals[3, unasked] = np.where(
                     self._vouched(
                         links[unasked], possible[unasked] > 4 * REACH, totals[0, unasked] > _SOME * expected[unasked]

@@ -15,11 +15,9 @@ from engine.data.arrays import Bools, Floats, Ints
 from engine.data.batches import once
 from engine.data.column import Column, Form
 from engine.data.pairs import Pairs
-from engine.data.tokens import ODD
+from engine.data.tokens import LONGEST_SPELLING, ODD
 from engine.schema.lexicon import nicknames
 
-_LONGEST = 300
-"""Comparing spellings takes time with the square of their length, so only this many characters are read."""
 _MARKS = r"[0-9]+(?:[a-z]\b)?|[+#]+|\b(?:[js]r|i{2,3}|iv)\b"
 """Numbers, symbols and suffixes. A change in one is no typo: it makes another flat, model or person."""
 _ONE_TYPO, _TWO_TYPOS = 4, 16
@@ -77,7 +75,7 @@ class Values:
     def within(self, edits: Floats | Ints | int) -> Bools:
         """Whether at most so many characters are added, dropped, replaced or swapped."""
         if len(unsure := np.flatnonzero((self._least <= edits) & ~self._exact)):
-            short = unsure[self.longer[unsure] <= _LONGEST]
+            short = unsure[self.longer[unsure] <= LONGEST_SPELLING]
             x, y = self.column.strings(self.a[short]), self.other.strings(self.b[short])
             self._least[unsure], self._exact[unsure] = self.longer[unsure], True
             self._least[short] = process.cpdist(x, y, scorer=OSA.distance, dtype=np.int32)
@@ -123,7 +121,7 @@ _X, _Y = pl.col("x"), pl.col("y")
 
 
 def _score(x: pl.Series, y: pl.Series, scorer: Callable[..., float]) -> Floats:
-    sides = (side.str.head(_LONGEST).to_list() for side in (x, y))
+    sides = (side.str.head(LONGEST_SPELLING).to_list() for side in (x, y))
     return np.asarray(process.cpdist(*sides, scorer=scorer, dtype=np.float32))
 
 

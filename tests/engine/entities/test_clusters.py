@@ -12,8 +12,10 @@ def pairs_of(links):
     return Pairs.of([a for a, _ in links], [b for _, b in links])
 
 
-def clusters(links, apart=NO_PAIRS):
-    return find_clusters(Layout((0, 40), (True,)), links, lambda pairs: np.ones(len(pairs)), Constraints(0.25, apart))
+def clusters(links, apart=NO_PAIRS, together=NO_PAIRS):
+    return find_clusters(
+        Layout((0, 40), (True,)), links, lambda pairs: np.ones(len(pairs)), Constraints(0.5, apart, together)
+    )
 
 
 def clique(members):
@@ -23,6 +25,13 @@ def clique(members):
 def test_one_link_does_not_join_two_clusters():
     links = pairs_of([*clique(range(5)), *clique(range(5, 10)), (4, 5)])
     assert clusters(links)[:11].tolist() == [0] * 5 + [5] * 5 + [10]
+
+
+def test_a_match_label_joins_two_clusters_whole_unless_another_label_forbids_that():
+    links, bridge = pairs_of([*clique(range(5)), *clique(range(5, 10)), (4, 5)]), pairs_of([(4, 5)])
+    assert clusters(links, together=bridge)[:11].tolist() == [0] * 10 + [10]
+    torn = clusters(links, pairs_of([(0, 9)]), bridge)
+    assert torn[4] == torn[5] and torn[0] != torn[9]
 
 
 def test_a_chain_does_not_become_one_cluster():
