@@ -45,8 +45,9 @@ def search_parts(column: Column, columns: Sequence[Column]) -> list[Part]:
     parts, length = key_parts(column, columns), _usual_length(column)
     if column.attribute.is_prose:
         return [part for part in parts if part.form == "words"]
-    # With few columns there is little else to go by, so longer ends are tried as well.
-    sizes = {max(length // 3, 3), max(2 * length // 3, 3)} if len(columns) < 4 else {min(max(length // 2 - 1, 3), 7)}
+    # With few columns there is little else to go by, so shorter and longer ends are tried as well.
+    few = {3, max(length // 3, 3), max(2 * length // 3, 3)}
+    sizes = few if len(columns) < 4 else {min(max(length // 2 - 1, 3), 7)}
     ends = [Part(column.attribute.name, form, size) for form in ("head", "tail") for size in sorted(sizes)]
     spelled = length > 3 and any(part.form == "typo" for part in parts)
     return [part for part in parts if part.form in ("same", "words", "names", "window")] + ends * spelled

@@ -83,12 +83,10 @@ def probe(tokeniser: Tokeniser, parts: Sequence[Part], layout: Layout) -> Neares
         ~eligible(layout) if layout.within == (False, False) else True,
         layout.sizes if layout.within == (False, False) else len(layout),
     )
-    says = {part: 3 if part.form == "same" else 1 for part in parts}
-    shares = {part: says[part] / sum(says[one] for one in parts if one.attribute == part.attribute) for part in parts}
     own = Tokeniser({name: tokeniser.columns[name].only(probes) for name in {part.attribute for part in parts}})
-    questions = in_parallel(lambda part: Question.of(part, own, len(probes)), shares)
+    questions = in_parallel(lambda part: Question.of(part, own, len(probes)), parts)
     counts = token_counts(tokeniser, among, questions)
-    asking, weights = _asking(questions, counts, list(shares.values()), len(probes), int(among.sum()))
+    asking, weights = _asking(questions, counts, len(probes), int(among.sum()))
     used = np.split(np.bincount(asking.indices, minlength=asking.shape[1]) > 0, np.cumsum([len(one) for one in counts]))
     holders = token_holders(tokeniser, among, questions, used, weights)
     filled = sum(
@@ -156,13 +154,26 @@ def _among(hashes: Ints, wanted: Ints) -> Bools:
     return pl.Series(hashes).is_in(pl.Series(wanted).implode()).to_numpy()
 
 
-def _asking(
-    questions: list[Question], counts: list[Ints], shares: list[float], probes: int, records: int
-) -> tuple[csr_array, list[Floats]]:
+def _shares(questions: list[Question], counts: list[Ints], pairs: int) -> list[float]:
+    """How much of a part's evidence is its own. A longer head, or a narrower window, adds only what the next lacks."""
+    evidence = {
+        one.part: np.log1p(pairs / max((one.held @ count).sum() / (1.5 if one.part.form == "window" else 1), 1))
+        for one, count in zip(questions, counts, strict=True)
+    }
+    shares = []
+    for part, own in evidence.items():
+        column = {one: value for one, value in evidence.items() if one.attribute == part.attribute}
+        wider = [value for one, value in column.items() if value < own and part.form in (one.form, "same")]
+        forms = 1 if part.form == "same" else len({one.form for one in column} - {"same"})
+        shares.append((1 - max(wider, default=0) / own) / forms**0.5 + 0.03)
+    return shares
+
+
+def _asking(questions: list[Question], counts: list[Ints], probes: int, records: int) -> tuple[csr_array, list[Floats]]:
     """The tokens by which each probe asks, and the weight of each part's tokens."""
     weights = [
         share * (np.log(records / count.clip(1, None) + 0.1) ** 2 / np.log(records + 2) + _DIFFERING)
-        for count, share in zip(counts, shares, strict=True)
+        for count, share in zip(counts, _shares(questions, counts, probes * records), strict=True)
     ]
     held, count, weight = (
         hstack([one.held for one in questions], format="csr"),
