@@ -1,7 +1,7 @@
 """Puts before the rules every pair that they would match: it joins always rules, audits the search, and widens it."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -21,11 +21,14 @@ from engine.measures.scorer import Scorer
 from engine.rules.document import Rule, RuleSet
 from engine.rules.equalities import join_key
 from engine.rules.evaluator import Decisions, decide, first_rule
+from engine.rules.tree import Step
 
 _TOLERATED, _ROUNDS = 0.001, 2
 """The search is widened, at most twice, while it seems to miss more than this share of the matches."""
 _MOST_TRIED, _MOST_JOINED = 30_000_000, 2_000_000
 """For one always rule: the pairs that are tried at most, and those that may meet it, besides ten for each record."""
+_SHORT_LIST, _MOST_WITH_LIST = 200, 4_000_000
+"""The records in a short list, and the pairs that it may form with the other table."""
 _INCOMPLETE = (
     "Rule {} has too few conditions of the form “is the same” to be tried on every pair of tables this large. "
     "It was tried on the candidates, and the audit counts what they miss."
@@ -56,11 +59,13 @@ class Resolver:
     def resolve(self, rule_set: RuleSet) -> Resolution:
         always = tuple(rule for rule in rule_set.expert_rules if rule.verdict != "no_match")
         joins = {rule: self._remembered(rule.conditions, partial(self._joined, rule)) for rule in always}
-        keys = self._remembered(rule_set.keys, lambda: tuple(self.searcher.affordable(rule_set.keys)))
+        tried = self._tried_on_all(rule_set)
+        found_pairs = [*joins.values(), self._remembered(("tried", tried), partial(self._every_match, tried))]
+        keys = self._remembered(("keys", rule_set.keys), lambda: tuple(self.searcher.affordable(rule_set.keys)))
         search, scorer = self.search, self.scorer
         for round in range(_ROUNDS + 1):
             search, scorer = self._remembered(
-                (keys, always), partial(self._widened, search, scorer, keys, joins.values())
+                (keys, always, tried), partial(self._widened, search, scorer, keys, found_pairs)
             )
             decisions = decide(rule_set, scorer)
             missed, vital = self._missed(search, decisions)
@@ -106,6 +111,26 @@ class Resolver:
         memo = search.keys, missed.tobytes(), vital.tobytes()
         return self._remembered(memo, lambda: tuple(self.searcher.missing_keys(search, missed, vital)))
 
+    def _tried_on_all(self, rule_set: RuleSet) -> tuple[Rule, ...]:
+        """A short list, such as one of names to screen, is compared with all of the other table, if that is quick."""
+        layout = self.scorer.records.layout
+        if not self.scorer.records.linking or layout.sizes.min() > _SHORT_LIST or layout.possible > _MOST_WITH_LIST:
+            return ()
+        wanted = (rule for rule in rule_set.rules if rule.source == "tree" and rule.verdict != "no_match")
+        return tuple(rule for rule in wanted if rule.steps and all(map(_is_quick, rule.steps)))
+
+    def _every_match(self, rules: tuple[Rule, ...]) -> Pairs | None:
+        return self._meeting(rules, self.searcher.blocks(()), _MOST_JOINED) if rules else None
+
+    def _meeting(self, rules: Sequence[Rule], blocks: Blocks, most: int) -> Pairs | None:
+        """None if they are more than `most`."""
+        measures, met = [question.measure for rule in rules for question, _ in rule.steps], []
+        for pairs in blocks.every_pair(1_000_000):
+            met.append(pairs[first_rule(rules, self.scorer.on_demand(measures, pairs), len(pairs)) >= 0])
+            if sum(map(len, met)) > most:
+                return None
+        return Pairs.joined(met)
+
     def _joined(self, rule: Rule) -> Pairs | None:
         """Every pair that meets an always rule, or None if too many would have to be tried."""
         records = self.scorer.records
@@ -115,12 +140,9 @@ class Resolver:
             raise self._absurd(rule, key, blocks, f"{blocks.counts.sum():,}")
         if blocks.counts.sum() > _MOST_TRIED + most:
             return None
-        measures, met = [question.measure for question, _ in rule.steps], []
-        for pairs in blocks.every_pair(1_000_000):
-            met.append(pairs[first_rule([rule], self.scorer.on_demand(measures, pairs), len(pairs)) == 0])
-            if sum(map(len, met)) > most:
-                raise self._absurd(rule, key, blocks, f"over {most:,}")
-        return Pairs.joined(met)
+        if (met := self._meeting([rule], blocks, most)) is None:
+            raise self._absurd(rule, key, blocks, f"over {most:,}")
+        return met
 
     def _absurd(self, rule: Rule, key: Key, blocks: Blocks, count: str) -> KatmatchError:
         records, largest = self.scorer.records, np.argsort(-blocks.counts)[:3]
@@ -141,3 +163,8 @@ class Resolver:
                 self._kept[key] = compute()
             kept: T = self._kept[key]
             return kept
+
+
+def _is_quick(step: Step) -> bool:
+    measure = step[0].measure
+    return measure.metric.unit in ("level", "points") and not measure.lead

@@ -88,6 +88,12 @@ def test_one_short_column_with_a_typo_anywhere():
     assert recall({"name": names}, {"name": slipped}, all_of(level("name", 2)[0]))[0] > 0.99
 
 
+def test_a_short_list_is_compared_with_every_record():
+    names = typed(np.random.default_rng(3), 5000, 20)
+    both_ends = [f"z{name[1:-1]}z" for name in names[:30]]
+    assert recall({"name": both_ends}, {"name": names}, all_of(level("name", 2)[0]))[0] == 1
+
+
 def test_columns_that_each_say_little():
     rng = np.random.default_rng(2)
     digits = rng.integers(0, 10, (12, 3000))

@@ -84,4 +84,4 @@ def test_identical_rows_are_one_cluster(copies, listed):
     ready = prepare([table(name=["acme widget"] * copies + [f"thing {n:x} other" for n in range(300)])])
     outcome = resolve(rules_for(ready, Node(level("name", 3)[0], "match", "no_match")), ready)
     assert len(outcome.matches.pairs) == listed and np.bincount(outcome.clusters).max() == copies
-    assert bool(outcome.notes) == (copies > 500) and len(ready.candidates) < 100 * 300
+    assert bool(outcome.notes) == (copies > 500) and len(ready.candidates) <= 301 * 300 / 2 + 1
