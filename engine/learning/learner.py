@@ -22,7 +22,7 @@ from engine.rules.tree import Node, Tree, nodes
 DEEPEST_GUIDED = 8
 """The guided search stops by itself well before this, when no question earns its place."""
 _SUMMED_DEPTH = 3
-_PLAUSIBLE = 0.2
+_PLAUSIBLE = 0.15
 _LETTERS = Measure(METRICS["rare_letters"])
 
 

@@ -96,6 +96,8 @@ def guided_examples(guide: Guide, labels: Labels, seed: int, further: Sequence[M
         weights = np.concatenate([weights, weights * THINNED_WEIGHT])
     ranks = (-guide.probabilities(values[: len(pool.measures)])).argsort(kind="stable").argsort() + 1
     kept = np.maximum((ALL_KEPT / ranks) ** 1.5, 4 * chances * (1 - chances)).clip(max=1)
+    if pool.features.table:  # One column's agreement can let in pairs that are unlike in all else.
+        kept[:] = 1
     drawn = rng.random(len(kept)) < kept
     chances, weights = chances[drawn], (weights / kept)[drawn]
     return Examples(measures, values[:, drawn], chances, weights, float(weights @ np.minimum(chances, 1 - chances)))
