@@ -1,6 +1,6 @@
 """Seeded tables of invented people or products, with their true matches.
 
-python -m benchmarks.synthetic people 1000000 FOLDER [--one-table] [--columns 40] [--long-text] [--parquet] [--seed N]
+python -m benchmarks.synthetic people 1000000 FOLDER [--one-table] [--columns N] [--long-text N] [--parquet] [--seed N]
 python -m benchmarks.synthetic samples
 """
 
@@ -43,11 +43,11 @@ class Dataset:
 
 
 def generate(
-    kind: Kind, rows: int, *, one_table: bool = False, columns: int = 0, long_text: bool = False, seed: int = 0
+    kind: Kind, rows: int, *, one_table: bool = False, columns: int = 0, long_text: int = 0, seed: int = 0
 ) -> Dataset:
     """`rows` records in all. Two tables get 6/13 and 7/13 of them, and 60% of the left records have a partner.
 
-    `columns` widens each table to that many with weak evidence; `long_text` adds a column of about 60 words.
+    `columns` widens each table to that many with weak evidence; `long_text` adds a column of about that many words.
     """
     rng = np.random.default_rng(seed)
     world = synthetic_people if kind == "people" else synthetic_products
@@ -62,7 +62,7 @@ def generate(
         ids = "AB"[right] + pl.Series("id", numbers[::-1] if right else numbers).head(len(entity)).cast(pl.String)
         table = world.write_down(entities[entity], dice, bool(right)).insert_column(0, ids.alias("id"))
         if long_text:
-            table = table.with_columns(notes=_long_text(traits[entity], dice))
+            table = table.with_columns(notes=_long_text(traits[entity], dice, long_text))
         table = table.with_columns(_detail(traits[entity], n, dice) for n in range(1, columns - table.width + 1))
         tables.append(table)
         keys.append(pl.DataFrame({"entity": entity, "id": ids}))
@@ -98,9 +98,9 @@ def _detail(traits: Ints, number: int, dice: Dice) -> pl.Expr:
     return dice.sometimes(0.2, None, text).alias(f"detail_{number}")
 
 
-def _long_text(traits: Ints, dice: Dice) -> pl.Expr:
+def _long_text(traits: Ints, dice: Dice, length: int) -> pl.Expr:
     phrases = pl.select(words(*(Dice(np.random.default_rng(n), 20_000).pick(FILLER, 2) for n in range(6)))).to_series()
-    own = (phrases.gather(_trait(traits, 1000 + n, len(phrases))) for n in range(10))
+    own = (phrases.gather(_trait(traits, 1000 + n, len(phrases))) for n in range(length // 6))
     return words(*(dice.sometimes(0.3, phrases.gather(dice.skewed(len(phrases), 1)), phrase) for phrase in own))
 
 
@@ -119,7 +119,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, nargs="?", default=Path())
     parser.add_argument("--one-table", action="store_true")
     parser.add_argument("--columns", type=int, default=0)
-    parser.add_argument("--long-text", action="store_true")
+    parser.add_argument("--long-text", type=int, default=0, metavar="WORDS")
     parser.add_argument("--parquet", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     options = vars(parser.parse_args())

@@ -1,6 +1,6 @@
-"""Splink, from files to matches, without labels: splink_job.py MODEL FOLDER OUT [--by-rarity]
+"""Splink, from files to clusters, without labels: splink_job.py MODEL FOLDER OUT CUT...
 
-It writes `table,id,cluster`, at a match probability of 0.5. Two tables are clustered by their single best links.
+For each cut, a match weight, it writes `table,id,cluster` to OUT/CUT.csv. Two tables get their single best links.
 """
 
 import sys
@@ -11,7 +11,7 @@ import splink_models
 from splink import DuckDBAPI, Linker, SettingsCreator
 
 
-def main(name, folder, out, *flags):
+def main(name, folder, out, *cuts):
     paths = {side: path for side in ("left", "right") if (path := Path(folder, f"{side}.csv")).exists()}
     parts = [
         pd.read_csv(path, dtype=str, keep_default_na=False, na_values="").assign(side=side[0].upper())
@@ -20,7 +20,7 @@ def main(name, folder, out, *flags):
     frame = pd.concat(parts, ignore_index=True)
     del parts
     frame["unique_id"] = frame.side + frame.pop("id")
-    model = getattr(splink_models, name.replace("-", "_"))(frame, "--by-rarity" in flags)
+    model = getattr(splink_models, name.replace("-", "_"))(frame)
 
     database = DuckDBAPI()
     linker = Linker(
@@ -38,13 +38,14 @@ def main(name, folder, out, *flags):
         linker.training.estimate_parameters_using_expectation_maximisation(
             block, estimate_without_term_frequencies=True
         )
-    scored = linker.inference.predict(threshold_match_weight=0)
-    if len(paths) == 2:
-        clusters = linker.clustering.cluster_using_single_best_links(scored, ["L", "R"], threshold_match_weight=0)
-    else:
-        clusters = linker.clustering.cluster_pairwise_predictions_at_threshold(scored, threshold_match_weight=0)
+    scored = linker.inference.predict(threshold_match_weight=min(map(int, cuts)))
     columns = """if(side = 'L', 'left', 'right') AS "table", unique_id[2:] AS id, cluster_id AS cluster"""
-    clusters.as_duckdbpyrelation().project(columns).write_csv(out)
+    for cut in map(int, cuts):
+        if len(paths) == 2:
+            clusters = linker.clustering.cluster_using_single_best_links(scored, ["L", "R"], threshold_match_weight=cut)
+        else:
+            clusters = linker.clustering.cluster_pairwise_predictions_at_threshold(scored, threshold_match_weight=cut)
+        clusters.as_duckdbpyrelation().project(columns).write_csv(str(Path(out, f"{cut}.csv")))
 
 
 if __name__ == "__main__":

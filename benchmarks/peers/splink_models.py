@@ -1,4 +1,4 @@
-"""A hand-written Splink model for each set. Those for people follow Splink's own examples.
+"""A Splink model for each set. Those for people and payments follow Splink's own examples.
 
 Splink has no example for papers or products, so theirs use the techniques of its example for business names: arrays of
 words, compared by overlap or by rarity, and blocking on the rarest words.
@@ -24,7 +24,8 @@ class Model:
     recall: float
     training: list
     """One round of expectation maximisation runs within each of these blocks."""
-    random_pairs: float = 1e6
+    random_pairs: float = 1e5
+    """Splink's default is ten times as many, which takes seconds and gains at most 0.4 points here."""
 
 
 def _on(*rules):
@@ -50,7 +51,7 @@ def _overlap(column, *jaccards):
     return _ladder(column, [f"{dice} >= {2 * jaccard / (1 + jaccard) - 1e-9}" for jaccard in jaccards])
 
 
-def _text(by_rarity):
+def _text(by_rarity=False):
     if not by_rarity:
         return _overlap("words", 0.9, 0.7, 0.5, 0.35, 0.2)
     worth = "list_sum(list_transform(list_intersect(valued_l, valued_r), lambda word: word.worth))"
@@ -65,17 +66,17 @@ def _arrays(rows):
     return [row or None for row in rows]
 
 
-def _derive(frame, texts):
+def _derive(frame, texts, valued=False):
     rows = _words(texts)
     counts = Counter(word for row in rows for word in row)
     total = counts.total()
     left, right = ({w for row, s in zip(rows, frame.side, strict=True) if s == side for w in row} for side in "LR")
     in_both = left & right
     frame["words"] = _arrays(rows)
-    frame["valued"] = _arrays([{"word": w, "worth": log10(total / counts[w])} for w in row] for row in rows)
+    if valued:
+        frame["valued"] = _arrays([{"word": w, "worth": log10(total / counts[w])} for w in row] for row in rows)
     frame["rarest"] = _arrays(sorted(filter(in_both.__contains__, row), key=counts.get)[:3] for row in rows)
     frame["codes"] = _arrays([w for w in row if len(w) >= 4 and any(map(str.isdigit, w))] for row in rows)
-    frame["first_word"] = [next(iter(row), None) for row in rows]
 
 
 def _prices(frame):
@@ -84,57 +85,58 @@ def _prices(frame):
     return _ladder("price", [f"abs(price_l - price_r) <= {g} * greatest(price_l, price_r)" for g in (0.05, 0.2, 0.5)])
 
 
-def dblp_acm(frame, by_rarity):
+def dblp_acm(frame):
     _derive(frame, frame.title)
     frame["names"] = _arrays(_words(frame.authors))
     return Model(
-        [_text(by_rarity), _overlap("names", 0.9, 0.6, 0.3, 0.1), compare.ExactMatch("year")],
+        [_text(), _overlap("names", 0.9, 0.6, 0.3, 0.1), compare.ExactMatch("year")],
         [_sharing("rarest"), *_on("title")],
         _on("title + year"),
         0.8,
-        _on("year", "valued" if by_rarity else "words"),
+        _on("authors", "words"),
     )
 
 
-def dblp_acm_dirty(frame, by_rarity):
+def dblp_acm_dirty(frame):
     everything = frame.title.str.cat(frame[["authors", "venue", "year"]], sep=" ", na_rep="")
     _derive(frame, everything)
     frame["year"] = everything.str.findall(r"\b(?:19|20)\d\d\b").str[-1]
     frame["start"] = frame.title.str[:25]
     return Model(
-        [_text(by_rarity), compare.ExactMatch("year")],
+        [_text(), compare.ExactMatch("year")],
         [_sharing("rarest"), *_on("start")],
         _on("start + year"),
         0.8,
-        _on("year", "start"),
+        _on("start"),
     )
 
 
-def abt_buy(frame, by_rarity):
-    _derive(frame, frame["name"])
+def abt_buy(frame):
+    _derive(frame, frame["name"], valued=True)
+    frame["first_word"] = frame.words.str[0]
     frame["details"] = _arrays(_words(frame.description))
     details = _overlap("details", 0.3, 0.15, 0.05)
     return Model(
-        [_text(by_rarity), _prices(frame), compare.ArrayIntersectAtSizes("codes", [1]), details],
+        [_text(by_rarity=True), _prices(frame), compare.ArrayIntersectAtSizes("codes", [1]), details],
         [_sharing("rarest"), _sharing("codes")],
         _on("first_word + codes[-1]"),
         0.6,
-        _on("codes[-1]", "first_word"),
+        _on("codes[-1]", "rarest[1]"),
     )
 
 
-def amazon_google(frame, by_rarity):
+def amazon_google(frame):
     _derive(frame, frame.manufacturer.str.cat(frame.title, sep=" ", na_rep=""))
     return Model(
-        [_text(by_rarity), _prices(frame), compare.JaroWinklerAtThresholds("manufacturer", [0.88])],
+        [_text(), _prices(frame), compare.JaroWinklerAtThresholds("manufacturer", [0.88])],
         [_sharing("rarest"), _sharing("codes")],
         _on("rarest"),
         0.4,
-        _on("rarest[1]", "first_word"),
+        _on("rarest[1]"),
     )
 
 
-def febrl4(frame, by_rarity):
+def febrl4(frame):
     swapped = "l.given_name = r.surname and l.surname = r.given_name"
     homes = _on("postcode", "state + address_1", "street_number + address_1")
     return Model(
@@ -153,7 +155,7 @@ def febrl4(frame, by_rarity):
     )
 
 
-def splink_historical_50k(frame, by_rarity):
+def splink_historical_50k(frame):
     frame["full_name"] = frame.first_name + " " + frame.surname
     area = "substr(postcode_fake, 1, 3)"
     return Model(
@@ -178,7 +180,54 @@ def splink_historical_50k(frame, by_rarity):
         ),
         0.6,
         _on("first_name + surname", "dob"),
-        random_pairs=5e6,
+        random_pairs=2e5,
+    )
+
+
+def customers(frame):
+    for column in ("first_name", "last_name", "email", "address"):
+        frame[column] = frame[column].str.lower()
+    frame["phone"] = frame.phone.str.replace(r"\D", "", regex=True).str[-10:].replace("0" * 10, None)
+    frame["dob"] = frame.dob.replace("1900-01-01", None)
+    frame["email"] = frame.email.mask(frame.email.map(frame.email.value_counts()) > 20)
+    frame["street"], frame["postcode"] = frame.address.str.replace(r"^(\S+ \S+).*", r"\1", regex=True), frame.zip
+    return Model(
+        [
+            _name("first_name", "last_name"),
+            _name("last_name", "first_name"),
+            compare.ExactMatch("suffix"),
+            compare.DateOfBirthComparison("dob", input_is_string=True),
+            _by_frequency(compare.LevenshteinAtThresholds("email", [1])),
+            _home(),
+        ],
+        _on("phone", "email", "dob", "street", "first_name + last_name", "last_name + postcode"),
+        _on("first_name + last_name + dob", "email + first_name"),
+        0.7,
+        _on("dob + last_name + first_name", "email"),
+    )
+
+
+def transactions(frame):
+    """After Splink's example for this set: a payment arrives some days later, and a little smaller or larger."""
+    frame["amount"], frame["day"] = pd.to_numeric(frame.amount), pd.to_datetime(frame.transaction_date)
+    frame["start"], late = frame.memo.str[:3], "date_diff('day', day_l, day_r)"
+    near = "l.start = r.start AND l.amount / r.amount BETWEEN 0.7 AND 1.3"
+    gaps = [
+        f"abs(amount_l - amount_r) <= {share} * greatest(amount_l, amount_r)" for share in (0, 0.01, 0.03, 0.1, 0.3)
+    ]
+    return Model(
+        [
+            _ladder("amount", gaps),
+            compare.LevenshteinAtThresholds("memo", [2, 6, 10]),
+            _ladder("day", [f"{late} BETWEEN 0 AND {days}" for days in (1, 4, 10, 30)]),
+        ],
+        [
+            *(f"{near} AND month(l.day + INTERVAL {days} DAY) = month(r.day)" for days in (0, 15)),
+            *_on("substr(memo, 1, 9)", "round(amount / 2) + yearweek(day)"),
+        ],
+        _on("memo + amount"),
+        0.1,
+        _on("memo", "amount"),
     )
 
 
@@ -203,7 +252,7 @@ def _home():
     return compare.CustomComparison(steps, output_column_name="home")
 
 
-def people(frame, by_rarity):
+def people(frame):
     """For `benchmarks.synthetic people`. Its blocks are all tight, since one city holds a tenth of the records."""
     for column in ("first_name", "last_name", "street"):
         frame[column] = frame[column].str.lower()
@@ -230,5 +279,5 @@ def people(frame, by_rarity):
         _on("first_name + last_name + date_of_birth", "email + phone"),
         0.75,
         _on("date_of_birth + last_name + first_name", "email + phone"),
-        random_pairs=2e6,
+        random_pairs=2e5,
     )

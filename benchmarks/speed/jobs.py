@@ -6,22 +6,39 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 
+from benchmarks.floors import Floors
 from benchmarks.report import row
 from benchmarks.sets import DATA
 from benchmarks.speed.peers import peer
 from benchmarks.speed.timing import KATMATCH, ROOT, Run, table, timed, typical
 
-PUBLIC = {"dblp-acm": 2, "dblp-acm-dirty": 2, "abt-buy": 2, "amazon-google": 2, "febrl4": 1, "splink-historical-50k": 1}
+PUBLIC = {
+    "customers": 2,
+    "transactions": 2,
+    "febrl4": 2,
+    "splink-historical-50k": 2,
+    "dblp-acm": 4,
+    "dblp-acm-dirty": 4,
+    "abt-buy": 4,
+    "amazon-google": 3,
+}
 """Each set, with the least speed-up that Katmatch should show."""
-SIZES = (10_000, 100_000, 1_000_000)
+SIZES, MILLION_SPEED_UP, MILLION_GIGABYTES, MILLION_F1 = (10_000, 100_000, 1_000_000), 2, 2, 95
+CUTS = range(-14, 21, 2)
+"""The match weights among which Splink's best cut is sought."""
 SHAPES = {
     "people": "people",
     "people, one table": "people --one-table",
     "people, 40 columns": "people --columns 40",
     "products": "products",
-    "products, 60 more words each": "products --long-text",
+    "products, 60 more words each": "products --long-text 60",
 }
-PLOT = ROOT / "docs" / "growth.svg"
+_TENFOLD = {
+    "rows": (0, "products", 100_000),
+    "columns": (20_000, "people --columns {}", 30),
+    "words in a cell": (600, "products --long-text {}", 500),
+}
+PLOT = ROOT / "docs" / "benchmarks" / "growth.svg"
 _HEADERS = ("Katmatch", "F1", "Splink", "F1", "Speed-up")
 
 
@@ -50,25 +67,25 @@ def _tables(folder: Path) -> list[Path]:
     return [path for side in ("left", "right") if (path := folder / f"{side}.csv").exists()]
 
 
-def katmatch(folder: Path, work: Path, seed: int, *options: object) -> Result:
-    """One table is scored on its clusters, so it is timed with them."""
+def katmatch(folder: Path, work: Path, seed: int) -> Result:
+    """Two tables are scored on their matches, and one on its clusters."""
     rules, matches, clusters, tables = work / "rules.json", work / "matches.csv", work / "clusters.csv", _tables(folder)
-    extra = () if tables[1:] else ("--clusters", clusters)
-    run = learn(folder, rules, "--seed", seed, *options)
-    run += timed(*KATMATCH, "apply", rules, *tables, "--draft", "--out", matches, *extra)
-    return Result(run, f1_of(clusters if extra else matches, folder))
+    run = learn(folder, rules, "--seed", seed)
+    run += timed(*KATMATCH, "apply", rules, *tables, "--draft", "--out", matches, "--clusters", clusters)
+    return Result(run, f1_of(matches if tables[1:] else clusters, folder))
 
 
-def splink(model: str, folder: Path, work: Path) -> Result:
-    """Of its two ways to compare text, each set gets the one with the higher F1."""
-    flags = ["--by-rarity"] * (model == "abt-buy")
-    run = timed(*peer("splink", "splink_job"), model, folder, work / "splink.csv", *flags)
-    return Result(run, f1_of(work / "splink.csv", folder))
+def splink(model: str, folder: Path, work: Path, *cuts: int) -> dict[int, Result]:
+    run = timed(*peer("splink", "splink_job"), model, folder, work, *cuts)
+    return {cut: Result(run, f1_of(work / f"{cut}.csv", folder)) for cut in cuts}
 
 
 def side_by_side(model: str, folder: Path, work: Path, repeats: int) -> tuple[Result, Result]:
-    ours, theirs = zip(*((katmatch(folder, work, n), splink(model, folder, work)) for n in range(repeats)), strict=True)
-    return Result.over(list(ours)), Result.over(list(theirs))
+    """An untimed run finds Splink's best cut. Of equally good ones it gets the highest, which is the fastest."""
+    tried = splink(model, folder, work, *CUTS)
+    cut = max(tried, key=lambda one: (round(tried[one].f1, 1), one))
+    turns = [(katmatch(folder, work, seed), splink(model, folder, work, cut)[cut]) for seed in range(repeats)]
+    return Result.over([ours for ours, _ in turns]), Result.over([theirs for _, theirs in turns])
 
 
 def invented(work: Path, rows: int, shape: str = "people") -> Path:
@@ -79,20 +96,25 @@ def invented(work: Path, rows: int, shape: str = "people") -> Path:
     return folder
 
 
-def public_sets(work: Path, repeats: int) -> None:
-    side_by_side("febrl4", DATA / "febrl4", work, 1)  # Warms both tools' files.
-    table("Files to matches", "Set", *_HEADERS, "Target")
+def public_sets(work: Path, repeats: int, floors: Floors) -> None:
+    katmatch(DATA / "febrl4", work, 0)  # Warms its files, as the search for a cut does Splink's.
+    table("Files to clusters", "Set", *_HEADERS, "Target")
     for name, target in PUBLIC.items():
         ours, theirs = side_by_side(name, DATA / name, work, repeats)
+        floors.at_least(f"{name}, speed-up", theirs.run.seconds / ours.run.seconds, target)
         row(name, *ours.beside(theirs), f"{target}×")
 
 
-def growth(work: Path, repeats: int) -> None:
+def growth(work: Path, repeats: int, floors: Floors) -> None:
     table("Synthetic people", "Records", *_HEADERS)
     results = []
     for rows in SIZES:
         results.append(side_by_side("people", invented(work, rows), work, repeats))
         row(f"{rows:,}", *results[-1][0].beside(results[-1][1]))
+    ours, theirs = results[-1]
+    floors.at_least("a million people, speed-up", theirs.run.seconds / ours.run.seconds, MILLION_SPEED_UP)
+    floors.at_least("a million people, F1", ours.f1, MILLION_F1)
+    floors.at_most("a million people, GB", ours.run.gigabytes, MILLION_GIGABYTES)
     before, after = results[-2][0].run, results[-1][0].run
     print(
         f"\nThe last tenfold step takes Katmatch {after.seconds / before.seconds:.1f}× the time "
@@ -102,14 +124,19 @@ def growth(work: Path, repeats: int) -> None:
     timed(sys.executable, "-m", "benchmarks.speed.plot", PLOT, json.dumps(SIZES), *map(json.dumps, series))
 
 
-def deeper(work: Path, _: int) -> None:
-    table("A million people with longer rules", "Depth", "Katmatch", "F1")
-    result = katmatch(invented(work, SIZES[-1]), work, 0, "--depth", 5)
-    row(5, result.run, f"{result.f1:.1f}")
-
-
-def shapes(work: Path, _: int) -> None:
+def shapes(work: Path, _: int, floors: Floors) -> None:
     table("100,000 synthetic records of other shapes", "Shape", "Katmatch", "F1")
     for name, shape in SHAPES.items():
         result = katmatch(invented(work, 100_000, shape), work, 0)
         row(name, result.run, f"{result.f1:.1f}")
+
+
+def tenfold(work: Path, _: int, floors: Floors) -> None:
+    table("Ten times as much", "Of", "From", "Katmatch", "To", "Katmatch", "Time", "Memory")
+    for what, (rows, shape, size) in _TENFOLD.items():
+        small, large = (katmatch(invented(work, rows or n, shape.format(n)), work, 0).run for n in (size, 10 * size))
+        time, memory = large.seconds / small.seconds, large.gigabytes / small.gigabytes
+        floors.at_most(f"ten times the {what}, time", time, 13)
+        floors.at_most(f"ten times the {what}, memory", memory, 10)
+        floors.at_most(f"{what}, GB", large.gigabytes, 1 if what == "columns" else float("inf"))
+        row(what, f"{size:,}", small, f"{10 * size:,}", large, f"{time:.1f}×", f"{memory:.1f}×")

@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 def main(out: str, *given: str) -> None:
     sizes, *series = map(json.loads, given)
     figure = Figure(figsize=(8, 3.2), layout="constrained")
-    titles = {"seconds": "Files to matches (seconds)", "gigabytes": "Peak memory (GB)"}
+    titles = {"seconds": "Files to clusters (seconds)", "gigabytes": "Peak memory (GB)"}
     for axes, (field, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
         for tool, colour, runs in zip(("Katmatch", "Splink"), ("#0f766e", "#9ca3af"), series, strict=True):
             axes.loglog(sizes, [run[field] for run in runs], "o-", color=colour, label=tool)

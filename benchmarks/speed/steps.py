@@ -13,7 +13,7 @@ _SET = DATA / "dblp-acm"
 _OWN = (sys.executable, "-m", "benchmarks.speed.own_steps")
 
 
-def first_pair(_: Path, repeats: int) -> None:
+def first_pair(_: Path, repeats: int, __: object) -> None:
     table("Files to the first pair to label", "Katmatch", "dedupe", "Speed-up", "Less memory")
     ours = typical([timed(*_OWN, "first-pair", _SET) for _ in range(repeats)])
     theirs = timed(*peer("dedupe", "dedupe_first_pair"), _SET)
@@ -27,7 +27,7 @@ def measures(*_: object) -> None:
     row(len(theirs["features"]), f"{rate:,.0f}", f"{theirs['rate']:,.0f}", f"{rate / theirs['rate']:.0f}×")
 
 
-def start_up(_: Path, repeats: int) -> None:
+def start_up(_: Path, repeats: int, __: object) -> None:
     table("Start-up", "Command", "Seconds")
     for arguments in (("--help",), ("inspect", _SET / "left.csv")):
         row(arguments[0], f"{typical([timed(*KATMATCH, *arguments) for _ in range(repeats)]).seconds:.2f}")

@@ -13,11 +13,11 @@ def test_shipped_samples_are_what_the_generator_writes(tmp_path):
 
 @pytest.mark.parametrize("kind", ["people", "products"])
 def test_wide_tables_with_known_matches(kind):
-    data = generate(kind, 1300, columns=40, long_text=True, seed=1)
+    data = generate(kind, 1300, columns=40, long_text=60, seed=1)
     assert (data.left.shape, data.right.shape, len(data.matches)) == ((600, 40), (700, 40), 360)
     pairs = data.matches.join(data.left, left_on="left_id", right_on="id").join(
         data.right, left_on="right_id", right_on="id"
     )
     assert len(pairs) == 360
     assert 0.5 < (pairs["detail_2"] == pairs["detail_2_right"]).mean() < 0.9
-    assert not data.left.equals(generate(kind, 1300, columns=40, long_text=True, seed=2).left)
+    assert not data.left.equals(generate(kind, 1300, columns=40, long_text=60, seed=2).left)
