@@ -24,7 +24,9 @@ def read_cells(path: Path, name: str | None = None, sheet: str | None = None) ->
 
 def read_sheet(path: Path, name: str, options: ReadOptions, accept_damage: bool = False) -> Sheet:
     try:
-        sheet = _read_folder(path, name) if path.is_dir() else _read_file(path, name, options)
+        sheet = (
+            read_parquet(name, parquet_files(path, name), path) if path.is_dir() else _read_file(path, name, options)
+        )
     except OSError as error:
         raise KatmatchError(f"Could not read {name}: {error.strerror or error}. Check the path {path}.") from error
     except (UnicodeEncodeError, RecursionError) as error:
@@ -35,18 +37,12 @@ def read_sheet(path: Path, name: str, options: ReadOptions, accept_damage: bool 
     return sheet
 
 
-def _read_folder(path: Path, name: str) -> Sheet:
-    files = parquet_files(path, name)
-    _check_size(name, files)
-    return read_parquet(name, files, path)
-
-
 def _read_file(path: Path, name: str, options: ReadOptions) -> Sheet:
-    _check_size(name, [path])
     with path.open("rb") as file:
         content = bytearray(file.read(8))
         if content.startswith(b"PAR1\x15"):
             return read_parquet(name, [path], path.parent)
+        limits.check_files(name, [path])
         if content.startswith(_WORKBOOK_STARTS):
             from engine.io.workbook import read_workbook
 
@@ -83,8 +79,3 @@ def _read_text(name: str, decoded: Decoded, suffix: str) -> Sheet:
     require_text(name, decoded)
     is_json = re.match(r'\s*(\[\s*[{\]]|\{\s*["}])', text) or suffix in (".json", ".jsonl", ".ndjson")
     return (read_json if is_json else read_delimited)(name, text, encoding_name(decoded.encoding))
-
-
-def _check_size(name: str, files: list[Path]) -> None:
-    size = sum(file.stat().st_size for file in files)
-    limits.check(name, size, limits.FILE_BYTES, "bytes", "Export fewer columns, or split it into smaller files")

@@ -1,5 +1,7 @@
 """How large a file may be. Each limit is checked before the memory for it is taken, where the format allows."""
 
+from pathlib import Path
+
 import polars as pl
 
 from engine.errors import KatmatchError
@@ -33,3 +35,8 @@ def check_cells(name: str, cells: pl.DataFrame) -> None:
                 f"In {name}, record {over.arg_true()[0] + 1:,} of “{column.name}” is over the limit of "
                 f"{CELL_LENGTH:,} characters in a cell. Shorten it, or leave the column out."
             )
+
+
+def check_files(name: str, files: list[Path]) -> None:
+    size = sum(file.stat().st_size for file in files)
+    check(name, size, FILE_BYTES, "bytes", "Export fewer columns, or split it into smaller files")

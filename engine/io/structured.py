@@ -21,6 +21,7 @@ from engine.io.layout import Sheet, tidy_header
 
 @splittable
 def read_parquet(name: str, files: list[Path], folder: Path) -> Sheet:
+    limits.check_files(name, files)
     with reading_parquet(name):
         _check_unpacked(name, files)
         note = "Read as Parquet." if len(files) == 1 else f"Read as {len(files):,} Parquet files."

@@ -161,6 +161,7 @@ def test_a_parquet_table_may_pass_the_limits_of_one_machine(in_parts, tmp_path, 
     pl.DataFrame({"id": range(1500, 2100), "price": 2.5, "town": "Oslo"}).write_parquet(folder / "1.parquet")
     local = read_table(folder)
     monkeypatch.setattr(limits, "ROWS", 1000)
+    monkeypatch.setattr(limits, "FILE_BYTES", 4000)
     with in_parts(100):
         table = read_table(folder)
     assert table.cells.equals(local.cells) and table.values.equals(local.values) and table.options == local.options
