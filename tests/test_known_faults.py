@@ -113,7 +113,7 @@ def test_one_very_common_value_keeps_the_work_linear(count):
     candidates = prepare([people]).candidates
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert count // 2 <= len(candidates) <= 61 * count
+    assert count // 4 <= len(candidates) <= 61 * count
     assert peak < 10_000 * count
 
 

@@ -65,7 +65,7 @@ class Values:
         if not (self.column.is_small and self.other.is_small):
             return least
         x, y = self.column.letters[self.a], self.other.letters[self.b]
-        return np.maximum(least, np.maximum(np.bitwise_count(x & ~y), np.bitwise_count(y & ~x)))
+        return np.asarray(np.maximum(least, np.maximum(np.bitwise_count(x & ~y), np.bitwise_count(y & ~x))))
 
     @once
     def _exact(self) -> Bools:

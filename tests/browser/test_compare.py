@@ -71,5 +71,5 @@ def test_training_comparing_and_resolving_a_disagreement(page, server, workspace
 
     go(page, "Rules")
     expect(page.get_by_text("KAER would").first).to_be_visible()
-    drag(page, page.get_by_test_id("stSlider").first, 0.3)
+    drag(page, page.get_by_test_id("stSlider").last, 0.3)
     expect(page.get_by_text("agrees with the change on").first).to_be_visible()

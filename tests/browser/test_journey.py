@@ -48,7 +48,7 @@ def test_upload_label_edit_approve_export_restart_apply(page, server, tmp_path):
     expect(page.get_by_test_id("stGraphVizChart").locator("svg")).to_contain_text("Rule 1")
     expect(page.locator(".km-rule").first).to_contain_text("Rule 1: match")
     before = number(metric(page, "Matches"))
-    drag(page, page.get_by_test_id("stSlider").first, 0.3)
+    drag(page, page.get_by_test_id("stSlider").last, 0.3)
     expect(metric(page, "Version 2")).to_have_text("Draft")
     settle(page)
     after = number(metric(page, "Matches"))

@@ -122,7 +122,7 @@ def test_nobody_changes_or_signs_rules_that_they_have_not_seen(page, server, wor
     assert page.locator(".km-rule").first.bounding_box()["width"] > 250
     click(page, "Approve the rule set")
     signed = versions.head(workspace.project).rule_set
-    assert [(one.rule, one.comment) for one in signed.approvals if one.comment] == [("3", "Typed and left.")]
+    assert [(one.rule, one.comment) for one in signed.approvals if one.comment] == [("otherwise", "Typed and left.")]
 
 
 def test_results_explain_what_is_delivered(page, server, workspace, desk):

@@ -83,7 +83,7 @@ def test_every_disagreement_is_accounted_for_and_a_label_settles_one(workspace, 
     kaer, guide = opinion.scores.opinions.on(found.open), fit_guide(workspace.pool, label_book(workspace).training)
     chances = blended(workspace, found.open, guide.probabilities(workspace.pool.values_of(found.open)))
     wrong = np.where(kaer >= 0.5, chances, 1 - chances)
-    assert (np.diff(wrong) < 1e-6).all() and wrong[0] > wrong[-1] + 0.2
+    assert (np.diff(wrong) < 1e-6).all() and wrong[0] > 2 * wrong[-1]
 
     answers.record(workspace, EXPERT, found.open[:2], ["match" if kaer[0] >= 0.5 else "no_match", "unsure"])
     after = second_opinion(workspace, rule_set).disagreements()

@@ -49,7 +49,7 @@ class Examples:
         frame = pl.DataFrame(self.values.T, orient="row").with_row_index()
         first = frame.select(pl.col("index").first().over(frame.columns[1:])).to_series().to_numpy()
         kept, group = compacted(first, len(first))
-        weights = np.bincount(group, self.weights)
+        weights = np.bincount(group, self.weights).astype(float)
         chances = np.bincount(group, self.weights * self.chances) / weights
         return Examples(self.measures, self.values[:, kept], chances, weights, self.doubts)
 

@@ -41,7 +41,7 @@ def test_estimates_stay_true_when_a_threshold_moves_between_draws(case):
     first, second = stratify([before], scorer), stratify([before, after], scorer)
     real = Score.of(after.where("match"), truth.find(scorer.candidates) >= 0)
     runs = []
-    for seed in range(40):
+    for seed in range(200):
         pairs = draw_sample(first, before, NO_PAIRS, 80, seed)
         pairs += draw_sample(second, after, pairs, 60, seed)
         assert len(pairs.unique()) == 140

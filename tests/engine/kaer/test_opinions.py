@@ -7,7 +7,7 @@ from engine.data.pairs import NO_PAIRS, Pairs
 from engine.kaer.opinions import Opinions, agreement, choose_pairs, disagreeing, suggest_threshold
 from engine.kaer.significance import paired_t_test
 from engine.measures.catalogue import parse_measure
-from engine.rules.document import RuleSet, tree_rules
+from engine.rules.document import RuleSet, of_tree
 from engine.rules.evaluator import first_rule
 from engine.rules.tree import Node, Question
 
@@ -15,8 +15,8 @@ NAME, GAP = "rare_letters:name", "edit_distance:name"
 
 
 def rule_set(measure, threshold, no="no_match"):
-    rules = tree_rules(Node(Question(parse_measure(measure), threshold), "match", no))
-    return RuleSet(task="link", rules=rules, attributes=[Attribute(name="name", left=["n"], right=["n"], type="word")])
+    tree = of_tree(Node(Question(parse_measure(measure), threshold), "match", no))
+    return RuleSet(task="link", **tree, attributes=[Attribute(name="name", left=["n"], right=["n"], type="word")])
 
 
 def pairs(count):
@@ -47,7 +47,7 @@ def test_a_large_one_gets_its_labelled_borderline_and_doubted_pairs_and_an_unbia
         Opinions(chosen, (scored >= 0.84) * 1.0, weights), rules, first_rule(rules.rules, {NAME: scored}, 2002)
     )
     assert by_rule["1"].share == pytest.approx(0.8, abs=0.05)
-    assert by_rule["2"].share == pytest.approx(1)
+    assert by_rule["otherwise"].share == pytest.approx(1)
     assert overall.share == pytest.approx(0.96, abs=0.01)
 
 
@@ -56,7 +56,7 @@ def test_a_pair_sent_to_review_is_no_disagreement():
     assert np.flatnonzero(disagreeing(views, rule_set(NAME, 0.5), rule)).tolist() == [0, 2, 3]
     assert np.flatnonzero(disagreeing(views, rule_set(NAME, 0.5, "review"), rule)).tolist() == [0, 2]
     assert agreement(views, rule_set(NAME, 0.5), rule)[0].disagreements == 3
-    assert agreement(views, rule_set(NAME, 0.5, "review"), rule)[1]["2"].share is None
+    assert agreement(views, rule_set(NAME, 0.5, "review"), rule)[1]["otherwise"].share is None
 
 
 def test_the_suggested_threshold_agrees_best_with_kaer():
