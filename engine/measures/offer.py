@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import get_args
 
 from engine.data.attribute import Attribute, Kind
+from engine.data.headers import meaning
 from engine.data.records import Records
 from engine.measures.catalogue import Lead, Measure, points
 from engine.measures.metrics import METRICS, PHRASES, TEXT, Scope
 from engine.measures.prior import prior_points
 
 _OF_PEOPLE_AND_FIRMS: tuple[Kind, ...] = ("given_name", "surname", "full_name", "address", "phone", "email")
+_CODED: tuple[Kind, ...] = ("identifier", "postcode", "phone", "place")
 _APART: dict[Kind, str] = {"amount": "relative_difference", "place": "km_apart"}
 _OBSCURE = ("exact", "edit_distance", "jaro_winkler", "monge_elkan", "jaccard_letters")
 """A level, or another measure, says the same more plainly."""
@@ -81,7 +83,8 @@ def expert_measures(records: Records, pooled: Sequence[Measure]) -> list[Measure
 
 
 def _by_type(records: Records) -> list[Measure]:
-    scopes: list[tuple[str | None, Scope]] = [(None, "record"), *((one.name, one.type) for one in records.attributes)]
+    written = ((one.name, one.type) for one in records.attributes if one.kind != "place")
+    scopes: list[tuple[str | None, Scope]] = [(None, "record"), *written]
     return [
         Measure(metric, attribute)
         for attribute, scope in scopes
@@ -104,12 +107,11 @@ def _for_prose(records: Records) -> list[Measure]:
 
 
 def key_attributes(records: Records) -> list[str]:
-    """The two text attributes that best tell records apart."""
+    """Two text attributes at most: the records' name or title, and what best tells them apart."""
     fields = records.fields
-    texts = [attribute.name for attribute in records.attributes if attribute.type in TEXT]
-    worth = {name: fields[name].information * fields[name].filled for name in texts}
-    return [
-        name
-        for name in sorted(texts, key=worth.__getitem__, reverse=True)[:2]
-        if worth[name] >= 0.75 * max(worth.values())
-    ]
+    texts = [attribute for attribute in records.attributes if attribute.type in TEXT]
+    texts = [attribute for attribute in texts if attribute.kind not in _CODED] or texts
+    worth = {one.name: fields[one.name].information * fields[one.name].filled for one in texts}
+    names = [name for name in worth if meaning(name) == "name" and fields[name].filled > 0.9]
+    telling = [name for name in worth if worth[name] >= 0.75 * max(worth.values())]
+    return list(dict.fromkeys([*names[:1], *sorted(telling, key=worth.__getitem__, reverse=True)]))[:2]

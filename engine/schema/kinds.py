@@ -39,7 +39,7 @@ _IN_HEADER: tuple[tuple[Kind, str], ...] = (
         "surname",
         r"(last|sur|family|maiden)name|nachname|apellido|^(nazwisko|efternamn|etternavn|sukunimi|soyad[iı]?|фамилия)$",
     ),
-    ("category", r"city|town$|country|birthplace|^(suffix|title|salutation|status|miasto|город)$"),
+    ("category", r"city|town$|country|birthplace|^(suffix|title|salutation|status|month|miasto|город)$"),
     ("address", r"addr|street(?!n)|strasse|adres|anschrift|direccion|ulica|адрес|住所|地址|주소"),
     (
         "organisation",
