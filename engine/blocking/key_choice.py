@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.blocking.keys import Blocks, entries, most_partners
 from engine.blocking.parts import Tokeniser
-from engine.data.arrays import Bools, Floats
+from engine.data.arrays import Bools, Floats, hash_places
 from engine.data.layout import Layout
 from engine.data.pairs import Pairs
 from engine.data.search_settings import Key, Part
@@ -77,9 +77,8 @@ def sharing(tokeniser: Tokeniser, part: Part, pairs: Pairs) -> Bools:
     """Which of these pairs share a token of the part."""
     (ours, x), (theirs, y) = (tokeniser.of(part, side) for side in (pairs.a, pairs.b))
     shared = np.zeros(len(pairs), bool)
-    if len(y):
-        known, sought = np.sort(y + theirs.astype(np.uint64) * ODD), x + ours.astype(np.uint64) * ODD
-        shared[ours[known[known.searchsorted(sought).clip(max=len(known) - 1)] == sought]] = True
+    known, sought = np.sort(y + theirs.astype(np.uint64) * ODD), x + ours.astype(np.uint64) * ODD
+    shared[ours[hash_places(known, sought) >= 0]] = True
     return shared
 
 

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 from scipy.sparse import csr_array, hstack, vstack
 
 from engine.blocking.parts import Tokeniser, Tokens
-from engine.data.arrays import Bools, Floats, Ints
+from engine.data.arrays import Bools, Floats, Ints, hash_places
 from engine.data.batches import in_parallel, slices
 from engine.data.column import EMPTY
 from engine.data.layout import Layout
@@ -121,16 +120,16 @@ class Question:
     def counts(self, tokeniser: Tokeniser, among: Bools) -> Ints:
         """How many records hold each token."""
         slots, tokens = tokeniser.cut(self.part)
-        asked = _among(tokens.hashes, self.tokens)
-        uses = np.repeat(np.bincount(slots[among], minlength=len(tokens.sizes)), tokens.sizes)[asked]
-        return np.bincount(self.tokens.searchsorted(tokens.hashes[asked]), uses, len(self.tokens)).astype(np.int64)
+        uses = np.repeat(np.bincount(slots[among], minlength=len(tokens.sizes)), tokens.sizes)
+        return np.bincount(hash_places(self.tokens, tokens.hashes) + 1, uses, len(self.tokens) + 1)[1:].astype(np.int64)
 
     def holders(self, tokeniser: Tokeniser, among: Bools, used: Bools, weights: Floats) -> csr_array:
         """A row for each token, with its weight at the records that hold it. A value's many tokens share theirs."""
         slots, tokens = tokeniser.cut(self.part)
-        kept = tokens.keeping(_among(tokens.hashes, self.tokens[used]))
+        asked = hash_places(self.tokens, tokens.hashes)
+        kept = Tokens(tokens.sizes, asked).keeping(np.append(used, False)[asked])
         having = np.flatnonzero((kept.sizes > 0)[slots] & among)
-        places, rows = Tokens(kept.sizes, self.tokens.searchsorted(kept.hashes)).of(slots[having])
+        places, rows = kept.of(slots[having])
         records = having[places]
         share = tokens.sizes[slots[records]] ** (-1.0 if self.part.form == "window" else -0.5)
         data = np.ceil(_UNIT * weights[rows] * share).astype(np.int32)
@@ -148,10 +147,6 @@ def token_holders(
 ) -> csr_array:
     holders = in_parallel(lambda n: questions[n].holders(tokeniser, among, used[n], weights[n]), range(len(questions)))
     return csr_array(vstack(holders, format="csr"))
-
-
-def _among(hashes: Ints, wanted: Ints) -> Bools:
-    return pl.Series(hashes).is_in(pl.Series(wanted).implode()).to_numpy()
 
 
 def _shares(questions: list[Question], counts: list[Ints], pairs: int) -> list[float]:

@@ -29,3 +29,15 @@ def ranges(starts: Ints, sizes: Ints) -> Ints:
 def run_starts(values: Ints) -> Ints:
     """Where each run of equal values starts."""
     return np.flatnonzero(np.concatenate([[len(values) > 0], values[1:] != values[:-1]]))
+
+
+def hash_places(known: Ints, sought: Ints) -> Ints:
+    """Where each hash stands among the sorted `known` ones, or -1. Its first bits tell, without a search, for most."""
+    bits = min(len(known).bit_length() + 3, 22)
+    shift = np.uint64(64 - bits)
+    sizes = np.bincount((known >> shift).view(np.int64), minlength=1 << bits)
+    bucket = (sought >> shift).view(np.int64)
+    places = (np.cumsum(sizes, dtype=np.int32) - 1)[bucket]
+    crowded = np.flatnonzero((sizes > 1)[bucket])
+    places[crowded] = known.searchsorted(sought[crowded], "right") - 1
+    return np.where(np.append(known, np.uint64(0))[places] == sought, places, -1)

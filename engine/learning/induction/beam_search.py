@@ -109,7 +109,8 @@ class Search:
         sway = self.matched(yes).view(np.int8) - self.matched(no).view(np.int8)
         for way in path:
             assert isinstance(tree, Node)
-            sway *= self.splitter.answers(tree.question) == (way == "y")
+            answers = self.splitter.answers(tree.question)
+            sway *= (answers if way == "y" else ~answers).view(np.int8)
             tree = tree.yes if way == "y" else tree.no
         return sway
 
@@ -147,15 +148,15 @@ class Search:
         gains = self._gains(cut)
         for inner in nodes(subtree):
             node = nodes(subtree)[inner]
-            stakes = gains * self.sway(graft(tree, path, subtree), path + inner, node.yes, node.no)
-            subtree = with_question(subtree, inner, self.splitter.retuned(node.question, stakes))
+            sway = self.sway(graft(tree, path, subtree), path + inner, node.yes, node.no)
+            subtree = with_question(subtree, inner, self.splitter.retuned(node.question, gains, sway))
         return subtree
 
     def retuned(self, tree: Tree) -> Tree:
         """Each threshold chosen again."""
         for path in nodes(tree):
             node = nodes(tree)[path]
-            question = self.splitter.retuned(node.question, self.gains * self.sway(tree, path, node.yes, node.no))
+            question = self.splitter.retuned(node.question, self.gains, self.sway(tree, path, node.yes, node.no))
             if question != node.question and admissible(trial := with_question(tree, path, question)):
                 tree = trial
         return simplified(tree)

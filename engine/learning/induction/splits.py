@@ -92,7 +92,7 @@ class Splitter:
 
     def ranked(self, gains: Floats, costs: Floats) -> Iterator[Question]:
         """Each measure's best question, best first. An example that says yes earns its gain; a measure has its cost."""
-        which, count = np.flatnonzero(gains), len(self._rows)
+        which, count = np.flatnonzero(gains != 0), len(self._rows)
         bins = self._bins_by_example[which].ravel()
         totals = np.bincount(bins, np.repeat(gains[which], count), count * _BINS).reshape(count, _BINS)
         earned = totals[:, -2:0:-1].cumsum(axis=1, dtype=float)[:, ::-1]
@@ -104,10 +104,12 @@ class Splitter:
                     self.examples.measures[row], self._best(row, earned[row], lenient[row]), bool(lenient[row])
                 )
 
-    def retuned(self, question: Question, gains: Floats) -> Question:
-        """The same measure at its best threshold."""
-        row = self._rows[question.measure]
-        totals = np.bincount(self._bins[row], gains, (row + 1) * _BINS)[-_BINS:]
+    def retuned(self, question: Question, gains: Floats, sway: Ints) -> Question:
+        """The same measure at its best threshold. An example that says yes earns its gain times its sway."""
+        row, which = self._rows[question.measure], np.flatnonzero(sway != 0)
+        if len(self._thresholds[row]) < 2:
+            return question
+        totals = np.bincount(self._bins[row][which] - row * _BINS, gains[which] * sway[which], _BINS)
         earned = totals[-2:0:-1].cumsum()[::-1][: len(self._thresholds[row])]
         return replace(question, threshold=self._best(row, earned, question.missing))
 
