@@ -90,5 +90,5 @@ def _say(measure: Measure) -> float:
     if measure.lead:
         return 6
     if measure.metric.name == "opening":
-        return 10
+        return 15
     return 3 if measure.attribute is None or measure.metric.name == "overall" else 1

@@ -83,7 +83,8 @@ def _learned(guide: Guide, labels: Labels, options: LearnOptions) -> Learned:
     table = [row for row in table if options.attributes is None or row.measure.attribute in options.attributes]
     totals = [points(table), *[points(table, "both")] * any(m.lead for m in pool.measures)] if len(table) > 1 else []
     examples = guided_examples(guide, labels, options.seed, totals)
-    plain = [one for one in measures if is_plain(one) and (one.metric.name != "overall" or one.base == score)]
+    scored = (one for one in measures if one.metric.name != "overall" or one.base == score)
+    plain = [one for one in scored if is_plain(one, pool.scorer.records)]
     asked, cut = plain or measures, guide.sharpened().best_cut()
     tree = _guided(examples, asked, totals, cut, options.depth)
     usual = expected = examples.expected(tree)

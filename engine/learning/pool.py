@@ -15,6 +15,7 @@ from engine.measures.offer import pool_measures
 from engine.measures.scorer import Scorer
 
 POOL_SIZE, _MOST_SCORED = 25_000, 100_000
+_BEHIND = 3
 _FEW_EACH, _STRANGERS = 2, 50
 """Under two candidates a record may all be matches, so some random pairs join them: rules need both kinds."""
 
@@ -93,8 +94,7 @@ def build_pool(scorer: Scorer, weights: Floats, seed: int = 0, measures: Sequenc
     if len(drawn) > _MOST_SCORED:
         drawn, weights = draw(weights, _MOST_SCORED)
     if len(drawn) > POOL_SIZE:
-        quick = next((one for one in measures if one.table), Measure(METRICS["rare_words"]))
-        rank = (-np.nan_to_num(scorer.on_demand([quick])[quick.name][drawn])).argsort(kind="stable").argsort()
+        rank = (-_promise(scorer, measures, drawn)).argsort(kind="stable").argsort()
         # Matches are few, so most of the room goes to the pairs that look most alike.
         matches = len(scorer.records) * len(drawn) / len(scorer.candidates)
         drawn, weights = draw(np.sqrt(weights) * (0.1 + 1 / (1 + (rank / matches) ** 2)), POOL_SIZE)
@@ -104,6 +104,21 @@ def build_pool(scorer: Scorer, weights: Floats, seed: int = 0, measures: Sequenc
         order = (pairs + strangers).keys.argsort()
         pairs, weights = (pairs + strangers)[order], np.append(weights, np.ones(len(strangers)))[order]
     return Pool(scorer, tuple(measures), pairs, _measure(scorer, measures, pairs), weights.astype(np.float64))
+
+
+def _promise(scorer: Scorer, measures: Sequence[Measure], drawn: Ints) -> Floats:
+    """How alike these candidates look at a glance. A hard match looks unlike, but is still its records' best."""
+    quick, pairs = (
+        next((one for one in measures if one.table), Measure(METRICS["rare_letters"])),
+        scorer.candidates[drawn],
+    )
+    values, best = (
+        np.nan_to_num(scorer.on_demand([quick])[quick.name][drawn]),
+        np.full(len(scorer.records), -np.inf, np.float32),
+    )
+    for end in (pairs.a, pairs.b):
+        np.maximum.at(best, end, values)
+    return np.asarray(values - _BEHIND * (np.minimum(best[pairs.a], best[pairs.b]) - values))
 
 
 def _measure(scorer: Scorer, measures: Sequence[Measure], pairs: Pairs) -> Floats:

@@ -23,6 +23,6 @@ def suggest_questions(pool: Pool, labels: Labels, rule_set: RuleSet, id: str, co
     if not weights.any():
         return []
     gains = weights * (examples.chances - np.average(examples.chances, weights=weights))
-    asked = [measure for measure in pool.measures if is_plain(measure)]
+    asked = [measure for measure in pool.measures if is_plain(measure, pool.scorer.records)]
     efforts = np.array([measure.metric.effort + bool(measure.lead) for measure in asked])
     return list(islice(Splitter(examples.only(asked)).ranked(gains, 0.01 * np.abs(gains).sum() * efforts), count))

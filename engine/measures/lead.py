@@ -10,32 +10,34 @@ from engine.data.batches import slices
 from engine.data.column import EMPTY
 from engine.data.pairs import Pairs
 from engine.data.records import Records
-from engine.measures.catalogue import DECIMALS, Lead
+from engine.measures.catalogue import DECIMALS, Measure
 
 _BATCH = 0.1
 """A table with under this share of the other's records is a batch: too few to supply the other's rivals."""
+UNSEEN_RIVAL = 0.08
+"""Those are taken to be as good as the batch record's own best rival, and by a text's likeness this much better."""
 _AT_ONCE = 500_000
 """Pairs are taken so many at a time, since there may be dozens for each record."""
 
 
-def lead(side: Lead, records: Records, pairs: Pairs, values: Floats, rivals: Pairs, scores: Floats) -> Floats:
+def is_batch(size: Ints, other: Ints) -> Bools:
+    return size < _BATCH * other
+
+
+def lead(measure: Measure, records: Records, pairs: Pairs, values: Floats, rivals: Pairs, scores: Floats) -> Floats:
     """`rivals` must hold every candidate of the pairs' records. A record with no rival has one that scores 0."""
     leaders = _Leaders.of(records, rivals, scores)
-    return np.concatenate([_lead(side, leaders, pairs[some], values[some]) for some in slices(len(pairs), _AT_ONCE)])
+    return np.concatenate([_lead(measure, leaders, pairs[some], values[some]) for some in slices(len(pairs), _AT_ONCE)])
 
 
-def _lead(side: Lead, leaders: "_Leaders", pairs: Pairs, values: Floats) -> Floats:
-    layout = leaders.records.layout
-    left, right = (
-        np.asarray((values.astype(np.float64) - best).round(DECIMALS), np.float32) for best, _ in leaders.against(pairs)
-    )
-    if side == "both":
-        return np.minimum(left, right)
-    usual, both = {"left": left, "right": right, "either": np.maximum(left, right)}[side], np.minimum(left, right)
+def _lead(measure: Measure, leaders: "_Leaders", pairs: Pairs, values: Floats) -> Floats:
+    layout, doubt = leaders.records.layout, UNSEEN_RIVAL * (measure.metric.unit == "share")
+    left, right = (values.astype(np.float64) - best for best, _ in leaders.against(pairs))
     ours, theirs = (layout.sizes[layout.table_of(end)] for end in (pairs.a, pairs.b))
-    # A large table's records would always lead against a batch, so the batch's own must lead as well.
-    usual = np.where(ours < _BATCH * theirs, both if side == "right" else left, usual)
-    return np.where(theirs < _BATCH * ours, both if side == "left" else right, usual)
+    right = np.where(is_batch(ours, theirs), np.minimum(right, left - doubt), right)
+    left = np.where(is_batch(theirs, ours), np.minimum(left, right - doubt), left)
+    sides = {"left": left, "right": right, "both": np.minimum(left, right), "either": np.maximum(left, right)}
+    return np.asarray(sides[str(measure.lead)].round(DECIMALS), np.float32)
 
 
 def best_rivals(records: Records, pairs: Pairs, rivals: Pairs, scores: Floats) -> list[tuple[Floats, Ints]]:

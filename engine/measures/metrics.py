@@ -270,6 +270,7 @@ METRICS = {
             "{bound} of the numbers in one side's {subject} are found in the other record",
             "IDF-weighted containment of words with digits, the larger direction",
             lacking="there are no numbers",
+            evidence=False,
         ),
         Metric(
             "numbers_both",
@@ -279,6 +280,7 @@ METRICS = {
             "{bound} of the numbers in each side's {subject} are found in the other record",
             "IDF-weighted containment of words with digits, the smaller direction",
             lacking="there are no numbers",
+            evidence=False,
         ),
         Metric(
             "codes",

@@ -8,6 +8,7 @@ from engine.data.attribute import Attribute, Kind
 from engine.data.headers import meaning
 from engine.data.records import Records
 from engine.measures.catalogue import Lead, Measure, points
+from engine.measures.lead import is_batch
 from engine.measures.metrics import METRICS, PHRASES, TEXT, Scope
 from engine.measures.prior import prior_points
 
@@ -16,6 +17,9 @@ _CODED: tuple[Kind, ...] = ("identifier", "postcode", "phone", "place")
 _APART: dict[Kind, str] = {"amount": "relative_difference", "place": "km_apart"}
 _OBSCURE = ("exact", "edit_distance", "jaro_winkler", "monge_elkan", "jaccard_letters")
 """A level, or another measure, says the same more plainly."""
+_WORDED: tuple[Kind, ...] = ("text", "organisation", "address", "full_name")
+_OF_ANY_KIND = ("level", "not_earlier", "not_later", "found_either", "codes", "overall")
+"""A year, a price or a code is not “60% alike in spelling”."""
 _MOST_COLUMNS = 40
 
 
@@ -48,9 +52,13 @@ def pool_measures(records: Records) -> list[Measure]:
     return (_for_prose(records) if is_prose(records) else _for_columns(records)) + meanings
 
 
-def is_plain(measure: Measure) -> bool:
-    """Whether a learned rule may ask about it: one named column, or the one likeness score and its mutual lead."""
-    return measure.attribute is not None and measure.lead in (None, "both") and measure.metric.name not in _OBSCURE
+def is_plain(measure: Measure, records: Records) -> bool:
+    """Whether a learned rule may ask about it: a named column in a way that suits its kind, or a score and its lead."""
+    metric = measure.metric
+    if measure.attribute is None or measure.lead == "either" or metric.name in _OBSCURE or metric.one_sided:
+        return False
+    worded = records.columns[measure.attribute].attribute.kind in _WORDED
+    return worded or metric.distance or metric.needs_hif or metric.name in _OF_ANY_KIND
 
 
 def column_measures(records: Records, attribute: Attribute) -> list[Measure]:
@@ -94,8 +102,7 @@ def _by_type(records: Records) -> list[Measure]:
 
 
 def _for_prose(records: Records) -> list[Measure]:
-    sides: tuple[Lead, ...] = get_args(Lead) if records.linking else ("both", "either")
-    keys = key_attributes(records)
+    sides, keys = _lead_sides(records), key_attributes(records)
     overall = [Measure(METRICS["overall"], name) for name in keys]
     bases = [Measure(METRICS["rare_letters"]), *overall]
     phrases = [one.name for one in records.attributes if one.name in keys and one.type in PHRASES]
@@ -104,6 +111,13 @@ def _for_prose(records: Records) -> list[Measure]:
     return (
         levels + _by_type(records) + openings + overall + [replace(base, lead=side) for base in bases for side in sides]
     )
+
+
+def _lead_sides(records: Records) -> tuple[Lead, ...]:
+    if not records.linking:
+        return "both", "either"
+    left, right = records.layout.sizes
+    return ("left",) if is_batch(left, right) else ("right",) if is_batch(right, left) else get_args(Lead)
 
 
 def key_attributes(records: Records) -> list[str]:

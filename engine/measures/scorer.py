@@ -97,9 +97,8 @@ class Scorer:
 
         A lead of `least` or more may be understated, down to that.
         """
-        assert measure.lead
         floor = float(np.nanmin(values, initial=np.inf)) - least if least < np.inf else -np.inf
-        return lead(measure.lead, self.records, pairs, values, *self.rivals(measure.base, pairs, present, floor))
+        return lead(measure, self.records, pairs, values, *self.rivals(measure.base, pairs, present, floor))
 
     def rivals(
         self, measure: Measure, pairs: Pairs, present: Bools | None = None, floor: float = -np.inf

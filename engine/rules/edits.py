@@ -67,7 +67,10 @@ def add_rule(rule_set: RuleSet, verdict: Verdict, steps: Sequence[Step]) -> Rule
     if not possible(tuple(steps)):
         raise KatmatchError("These conditions contradict each other, so no pair could meet them all.")
     if verdict == "match" and not has_evidence(tuple(steps)):
-        raise KatmatchError("A rule that always matches needs something that is alike. Empty values are not enough.")
+        raise KatmatchError(
+            "A rule that always matches needs something that is alike. Empty values are not enough, "
+            "nor are a lead, an order of dates or the numbers in a text."
+        )
     experts, taken = rule_set.expert_rules, {rule.id for rule in rule_set.rules}
     id = next(f"E{number}" for number in count(1) if f"E{number}" not in taken)
     return rule_set.edited(rules=(*experts, Rule.of(id, "expert", verdict, steps), *rule_set.rules[len(experts) :]))

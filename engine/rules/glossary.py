@@ -5,6 +5,7 @@ from itertools import compress
 
 from engine.data.attribute import Attribute, Kind
 from engine.errors import quoted
+from engine.measures.lead import UNSEEN_RIVAL
 from engine.measures.levels import RARE_USES, Level, rungs
 from engine.rules import wording
 from engine.rules.document import WORTHWHILE, Learning, RuleSet, Survivor
@@ -41,7 +42,9 @@ _MEANINGS = {
 }
 _LEAD = (
     "A rival candidate is another record that one of the two could be matched with. A copy is no rival. If the pair "
-    "is 70% similar and the best rival 64%, that rival is 6% worse."
+    "is 70% similar and the best rival 64%, that rival is 6% worse. A batch with under a tenth of the other "
+    "table's records lacks its rivals, so one is assumed: as good in points as the best that is known, or "
+    f"{UNSEEN_RIVAL:.0%} more similar."
 )
 _LEVELS = (
     "Two values are different, resemble each other, are close, or are the same. A closer level meets a condition too. "

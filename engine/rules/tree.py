@@ -138,7 +138,7 @@ def simplified(tree: Tree, steps: tuple[Step, ...] = ()) -> Tree:
 
 
 def has_evidence(steps: tuple[Step, ...]) -> bool:
-    """Whether something must be alike. Emptiness, “does not differ”, an order of dates and a lead are not enough."""
+    """Whether something must be alike. Emptiness, “does not differ”, stray numbers, order and lead are not enough."""
     return any(
         np.isfinite(span.low) and not span.missing and not measure.lead and measure.metric.evidence
         for measure, span in spans(steps).items()

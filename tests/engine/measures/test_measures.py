@@ -122,11 +122,22 @@ def test_a_pairs_values_do_not_depend_on_the_others_measured_with_it():
         np.testing.assert_array_equal(values, everything[name][::500], name)
 
 
+def lead_of(side, records, pairs, values):
+    return lead(parse_measure(f"rare_letters.lead_{side}"), records, pairs, values, pairs, values)
+
+
+def test_against_a_batch_a_record_is_taken_to_have_an_unseen_rival():
+    records = line_up([table(a=["x"]), table(a=list("abcdefghijkl"))], [attribute("a")])
+    pairs, values = Pairs.of([0, 0], [1, 2]), np.array([0.7, 0.5], np.float32)
+    leads = [lead_of(side, records, pairs, values)[0] for side in ("left", "right", "both", "either")]
+    assert leads == pytest.approx([0.2, 0.12, 0.12, 0.2])
+
+
 @given(st.dictionaries(st.tuples(st.integers(0, 3), st.integers(4, 7)), st.sampled_from([0, 0.25, 0.5, 1]), min_size=1))
 def test_lead_is_similarity_less_the_best_rivals(scores):
     pairs, values = Pairs.of(*zip(*scores, strict=True)), np.array(list(scores.values()), np.float32)
     records = line_up([table(a=list("abcd")), table(a=list("efgh"))], [attribute("a")])
-    leads = {side: lead(side, records, pairs, values, pairs, values) for side in ("left", "right", "both", "either")}
+    leads = {side: lead_of(side, records, pairs, values) for side in ("left", "right", "both", "either")}
     for place, (pair, own) in enumerate(scores.items()):
         left, right = (
             own - max([v for p, v in scores.items() if p != pair and p[side] == pair[side]], default=0)

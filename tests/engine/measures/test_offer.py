@@ -1,6 +1,6 @@
 import pytest
 
-from engine.measures.offer import key_attributes, pool_measures
+from engine.measures.offer import is_plain, key_attributes, pool_measures
 from engine.pipeline import prepare
 from tests.engine.makers import table
 
@@ -22,6 +22,12 @@ def filings(request):
 def test_the_overall_likeness_leans_on_the_name_and_on_no_code(filings):
     name, records = filings
     assert key_attributes(records) == [name, "partners"]
+
+
+def test_a_rule_asks_how_a_name_is_spelled_but_not_a_code(filings):
+    name, records = filings
+    spellings = [one for one in pool_measures(records) if one.metric.name == "edit_similarity"]
+    assert {one.attribute: is_plain(one, records) for one in spellings} == {name: True, "serial": False}
 
 
 def test_coordinates_are_not_compared_as_text(filings):
