@@ -8,18 +8,16 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.floors import Floors
-from benchmarks.job import Job, score
+from benchmarks.job import Job
 from benchmarks.report import row, table
-from benchmarks.sets import read_set
 from benchmarks.synthetic import generate
-from engine import pipeline
 from engine.data.table import Table
 from engine.evaluation.scores import Score
 from engine.schema.tables import make_table
 
 THINNED = {"febrl4": 99.5, "dblp-acm": 97, "abt-buy": 85}
 BATCHED, BATCH_PRECISION, BATCH_RECALL = ("dblp-acm", "abt-buy"), 95, 75
-MOST_LOST_TO_GROWTH = 1.5
+GROWN_FROM, MOST_LOST_TO_GROWTH = 100_000, 1.5
 
 
 def some_of(whole: Table, count: int, rng: np.random.Generator) -> Table:
@@ -49,18 +47,16 @@ def batches(seeds: int, floors: Floors) -> None:
             row(name, size, f"{100 * total.precision:.1f}", f"{100 * total.recall:.1f}")
 
 
-def grown(rows: int, floors: Floors) -> None:
-    table("Synthetic records", f"Learned on {rows:,}, run on ten times as many", "Learned anew")
+def grown(seeds: int, floors: Floors) -> None:
+    table("Synthetic records", f"Learned on {GROWN_FROM:,}, run on ten times as many", "Learned anew")
     for kind in ("people", "products"):
         with TemporaryDirectory() as scratch:
-            small, large = (str(Path(scratch, str(size))) for size in (rows, 10 * rows))
-            generate(kind, rows).write(Path(small))
-            generate(kind, 10 * rows, seed=1).write(Path(large))
-            rule_set, job = Job(small).learn(), Job(large)
-            moved = (
-                100 * score(pipeline.resolve(rule_set, pipeline.prepare_for(rule_set, read_set(large))), job.truth).f1
-            )
-            anew = job.f1(job.learn())
+            small, large = (Job(str(Path(scratch, name))) for name in ("small", "large"))
+            generate(kind, GROWN_FROM).write(Path(small.name))
+            generate(kind, 10 * GROWN_FROM, seed=1).write(Path(large.name))
+            tables = large.prepared.records.tables
+            moved = 100 * mean(large.score_on(small.learn(seed), tables).f1 for seed in range(seeds))
+            anew = mean(large.f1(large.learn(seed)) for seed in range(seeds))
         floors.at_most(f"{kind}, loss to growth", anew - moved, MOST_LOST_TO_GROWTH)
         row(kind, f"{moved:.1f}", f"{anew:.1f}")
 
@@ -69,12 +65,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["thinned", "batches", "grown"])
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--rows", type=int, default=100_000, help="the records that rules for growth are learned on")
     args, floors = parser.parse_args(), Floors()
     for part in args.parts:
-        {"thinned": thinned, "batches": batches, "grown": grown}[part](
-            args.rows if part == "grown" else args.seeds, floors
-        )
+        {"thinned": thinned, "batches": batches, "grown": grown}[part](args.seeds, floors)
     floors.exit()
 
 

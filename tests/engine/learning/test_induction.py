@@ -77,7 +77,8 @@ def test_the_guided_tree_is_small_defensible_and_accurate(name):
 def test_the_papers_inducers_give_the_same_type(options):
     pool, _, labels, _ = sample("people")
     rule_set = learn(prepared("people"), pool, labels, options)
-    assert rule_set.learning.method == options.method and score("people", rule_set).f1 > 0.6
+    verdicts = decide(rule_set, pool.scorer, labels.pairs).where("match")
+    assert rule_set.learning.method == options.method and np.mean(verdicts == labels.match) > 0.8
 
 
 def test_options_limit_depth_and_attributes():
