@@ -32,7 +32,7 @@ class Cells:
         found, low, high = self._matches(matched)
         # Where matches are seen to be missed, more may lie far away.
         missed = self._matches(~matched, draws=0)[0]
-        missed, fewest, most = self._matches(~matched, remote=max(REMOTE * found[0], missed[0] / 2, 1))
+        missed, fewest, most = self._matches(~matched, remote=max(REMOTE * found[0], missed[0], 1))
         cases = zip((found, low, high), (missed, most, fewest), _reached(audit), strict=True)
         return _estimate(*(reached * own / np.maximum(own + others, 1e-9) for own, others, reached in cases))
 
