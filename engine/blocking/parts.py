@@ -50,7 +50,7 @@ def search_parts(column: Column, columns: Sequence[Column]) -> list[Part]:
     sizes = few if len(columns) < 4 else {min(max(length // 2 - 1, 3), 7)}
     ends = [Part(column.attribute.name, form, size) for form in ("head", "tail") for size in sorted(sizes)]
     spelled = length > 3 and any(part.form == "typo" for part in parts)
-    return [part for part in parts if part.form in ("same", "words", "names", "window")] + ends * spelled
+    return [part for part in parts if part.form in ("same", "words", "names", "nicknames", "window")] + ends * spelled
 
 
 def _usual_length(column: Column) -> int:

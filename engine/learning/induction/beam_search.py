@@ -30,8 +30,8 @@ from engine.rules.tree import (
     with_question,
 )
 
-BEAM, MOST_MATCH_RULES, MOST_LEAVES = 3, 6, 12
-_OF_MATCHES, _OF_DOUBTS, _LEAST_PAIRS, _EFFORT = 0.0005, 0.005, 1.0, 0.25
+BEAM, MOST_MATCH_RULES, MOST_LEAVES = 5, 6, 12
+_OF_MATCHES, _OF_DOUBTS, _LEAST_PAIRS, _EFFORT = 0.0003, 0.005, 1.0, 0.25
 """A question must earn the most of: this share of the matches, this share of the errors that the guide expects of
 itself, and one pair. It must earn a quarter more for each step of its measure's effort."""
 
