@@ -20,6 +20,8 @@ _OBSCURE = ("exact", "edit_distance", "jaro_winkler", "monge_elkan", "jaccard_le
 _WORDED: tuple[Kind, ...] = ("text", "organisation", "address", "full_name")
 _OF_ANY_KIND = ("level", "not_earlier", "not_later", "found_either", "codes", "overall")
 """A year, a price or a code is not “60% alike in spelling”."""
+_NEARLY = 0.75
+"""A column with this share of the most telling one's information tells records apart about as well."""
 _MOST_COLUMNS = 40
 
 
@@ -36,8 +38,10 @@ def table_one_measures(records: Records) -> list[Measure]:
 def is_prose(records: Records) -> bool:
     """Whether the records are told apart by titles and descriptions, not by names, addresses, amounts and dates."""
     columns = [column for column in records.columns.values() if column.filled >= 0.5 and column.information >= 3]
-    kinds = {column.attribute.kind for column in columns}
-    telling = kinds & set(_OF_PEOPLE_AND_FIRMS) or {"amount", "date"} <= kinds
+    kinds, most = {column.attribute.kind for column in columns}, max((one.information for one in columns), default=0)
+    # A catalogue names a few suppliers, and a list of firms nearly one in each record.
+    of_firms = any(one.attribute.kind == "organisation" and one.information >= _NEARLY * most for one in columns)
+    telling = of_firms or kinds & set(_OF_PEOPLE_AND_FIRMS) or {"amount", "date"} <= kinds
     return any(column.attribute.is_prose for column in columns) and not telling
 
 
@@ -127,5 +131,5 @@ def key_attributes(records: Records) -> list[str]:
     texts = [attribute for attribute in texts if attribute.kind not in _CODED] or texts
     worth = {one.name: fields[one.name].information * fields[one.name].filled for one in texts}
     names = [name for name in worth if meaning(name) == "name" and fields[name].filled > 0.9]
-    telling = [name for name in worth if worth[name] >= 0.75 * max(worth.values())]
+    telling = [name for name in worth if worth[name] >= _NEARLY * max(worth.values())]
     return list(dict.fromkeys([*names[:1], *sorted(telling, key=worth.__getitem__, reverse=True)]))[:2]

@@ -118,7 +118,8 @@ def _of_digits(values: pl.Series, named: set[Kind], type: AttributeType) -> Kind
 def _of_words(values: pl.Series, named: set[Kind], headers: tuple[str, ...], type: AttributeType) -> Kind:
     if type == "long_text":
         return "text"
-    if {"given_name", "surname"} <= named:
+    with_other_name = "surname" in named or (type != "word" and "name" in map(meaning, headers))
+    if "given_name" in named and with_other_name:
         return "full_name"
     if (
         "address" in named

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.measures.offer import is_plain, key_attributes, pool_measures
+from engine.measures.offer import is_plain, is_prose, key_attributes, pool_measures
 from engine.pipeline import prepare
 from tests.engine.makers import table
 
@@ -28,6 +28,13 @@ def test_a_rule_asks_how_a_name_is_spelled_but_not_a_code(filings):
     name, records = filings
     spellings = [one for one in pool_measures(records) if one.metric.name == "edit_similarity"]
     assert {one.attribute: is_plain(one, records) for one in spellings} == {name: True, "serial": False}
+
+
+@pytest.mark.parametrize(("firms", "prose"), [(600, False), (30, True)])
+def test_notes_do_not_make_a_list_of_firms_prose(firms, prose):
+    names = [f"Works{n % firms:x}z Ltd" for n in range(600)]
+    notes = [" ".join(f"n{n}x{word}" for word in "abcdefghijklm") for n in range(600)]
+    assert is_prose(prepare([table(company=names, notes=notes)]).records) == prose
 
 
 def test_coordinates_are_not_compared_as_text(filings):

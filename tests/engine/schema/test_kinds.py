@@ -1,6 +1,8 @@
+import polars as pl
 import pytest
 
 from engine.schema.column_pairing import pair_columns
+from engine.schema.kinds import guess_kind
 from tests.engine.makers import prepared, table
 
 FIRMS = [f"{one} {other}" for one in ("Orvex", "Halden", "Brisa", "Nordvik") for other in ("GmbH", "S.A.", "Oy", "AB")]
@@ -26,6 +28,12 @@ FIRMS = [f"{one} {other}" for one in ("Orvex", "Halden", "Brisa", "Nordvik") for
 def test_kinds_are_guessed_from_headers_and_values(header, values, kind):
     (found,) = pair_columns([table(id=[f"r{n}" for n in range(len(values))], **{header: values})])
     assert found.kind == kind
+
+
+@pytest.mark.parametrize("headers", [("prenom", "nom"), ("Vorname", "Name"), ("first_name", "last_name")])
+def test_two_name_columns_against_one_are_a_full_name(headers):
+    guessed = guess_kind(pl.Series(["Maëlle Garnier", "Loïc Perrin"]), (*headers, "client"), "short_text")
+    assert guessed == "full_name"
 
 
 def test_the_people_sample():
