@@ -21,6 +21,12 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, sync_playw
         page.wait_for_timeout(1000)
         page.screenshot(path=ROOT / "assets" / "screenshots" / f"{name}.png")
 
+    def open_learned(number: int, sample: str, address: str) -> None:
+        workspace = sample_workspace(number)
+        label_truthfully(workspace, EXPERT, SAMPLES / sample, 100)
+        drafts.learn(drafts.Desk(workspace.project, EXPERT), workspace)
+        ui.visit(page, server, workspace.project, address, "Demo")
+
     try:
         page.goto(f"{server.url}?name=Demo")
         ui.click(page, "Try this sample")
@@ -35,7 +41,7 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, sync_playw
         ui.label_by_keyboard(page, truth, 100)
         ui.tab(page, "Tree and rules")
         take("rules")
-        ui.drag(page, page.get_by_test_id("stSlider").first, 0.55)
+        ui.drag(page, page.get_by_test_id("stSlider").last, 0.55)
         expect(ui.metric(page, "Now match")).to_be_visible()
         page.get_by_role("heading", name="Thresholds").evaluate(
             "e => { e.style.scrollMargin = '70px'; e.scrollIntoView() }"
@@ -44,10 +50,9 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, sync_playw
         ui.click(page, "Undo")
         ui.go(page, "Results")
         take("results")
-        workspace = sample_workspace(2)
-        label_truthfully(workspace, EXPERT, SAMPLES / "systems", 100)
-        drafts.learn(drafts.Desk(workspace.project, EXPERT), workspace)
-        ui.visit(page, server, workspace.project, "results", "Demo")
+        open_learned(1, "people", "rules")
+        take("customers", 900)
+        open_learned(2, "systems", "results")
         ui.tab(page, "Clusters")
         take("clusters", 1270)
     finally:

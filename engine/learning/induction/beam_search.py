@@ -44,7 +44,14 @@ def admissible(tree: Tree) -> bool:
     """
     *rules, (_, otherwise) = as_list(tree)
     matching = all(verdict == "match" and has_evidence(steps) for steps, verdict in rules)
-    return matching and otherwise == "no_match" and len(rules) <= MOST_MATCH_RULES and len(nodes(tree)) < MOST_LEAVES
+    small = len(rules) <= MOST_MATCH_RULES and len(nodes(tree)) < MOST_LEAVES
+    return matching and otherwise == "no_match" and small and not any(map(_asks_again, nodes(tree).values()))
+
+
+def _asks_again(node: Node) -> bool:
+    """Whether its question comes again further down, if only with another answer for an empty value."""
+    asked = [(one.question.measure, one.question.threshold) for one in nodes(node).values()]
+    return asked[0] in asked[1:]
 
 
 def search_tree(splitter: Splitter, most_depth: int, cut: float) -> Tree:

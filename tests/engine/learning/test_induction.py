@@ -10,8 +10,10 @@ from engine.evaluation.scores import Score
 from engine.learning.active_sampler import next_pair, simulated_labels
 from engine.learning.guide import fit_guide
 from engine.learning.induction import paper
+from engine.learning.induction.beam_search import admissible
 from engine.learning.induction.thresholds import tidied
 from engine.learning.learner import LearnOptions
+from engine.measures.catalogue import parse_measure
 from engine.pipeline import learn
 from engine.rules.evaluator import decide, first_rule
 from engine.rules.glossary import learning_notes
@@ -113,3 +115,9 @@ def test_nothing_but_the_answers_reaches_the_learner():
     pool, _, labels, _ = sample("products")
     from_answers_alone = simulated_labels(pool, labels.pairs[labels.match], 80)
     assert (from_answers_alone.pairs.keys == labels.pairs.keys).all()
+
+
+def test_no_question_comes_twice_down_a_path():
+    code, alike = parse_measure("codes:model"), Question(parse_measure("overall:name"), 0.6)
+    inner = Node(Question(code, 1, missing=True), Node(alike, "match", "no_match"), "no_match")
+    assert admissible(inner) and not admissible(Node(Question(code, 1), "match", inner))
