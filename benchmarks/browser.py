@@ -7,7 +7,7 @@ import argparse
 import os
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import which
@@ -18,9 +18,12 @@ import polars as pl
 import psutil
 from playwright.sync_api import Page, expect, sync_playwright
 
+from benchmarks.floors import Floors
 from benchmarks.synthetic import generate
 from tests.browser import driver as ui
 
+KEY_PRESS, THRESHOLD_MOVE = 150, 400
+"""The most milliseconds that 95% of them may take."""
 _ARM = """selector => {
     const read = () => document.querySelector(selector)?.textContent, was = read();
     window.took = new Promise((done, fail) => {
@@ -53,11 +56,18 @@ def timed(name: str) -> Iterator[None]:
     print(f"| {name} | {time.perf_counter() - start:.1f} s |", flush=True)
 
 
-def spread(name: str, times: list[float]) -> None:
+def spread(name: str, times: list[float], most: float, floors: Floors) -> None:
+    floors.at_most(f"{name}, p95", float(np.percentile(times, 95)), most)
     print(f"| {name} | median {np.median(times):.0f} ms, p95 {np.percentile(times, 95):.0f} ms |", flush=True)
 
 
-def journey(page: Page, server: Any, folder: Path, labels: int, moves: int) -> None:
+def steps(page: Page, *named: tuple[str, Callable[[Page, str], None], str]) -> None:
+    for name, step, target in named:
+        with timed(name):
+            step(page, target)
+
+
+def journey(page: Page, server: Any, folder: Path, labels: int, moves: int, floors: Floors) -> None:
     with timed("Start the server"):
         server.start()
     with timed("First page"):
@@ -78,29 +88,35 @@ def journey(page: Page, server: Any, folder: Path, labels: int, moves: int) -> N
     with timed("Label page"):
         ui.go(page, "Label")
     truth = set(pl.read_csv(folder / "matches.csv", infer_schema=False).iter_rows())
-    presses = [response(page, "y" if ui.shown_pair(page) in truth else "n", ".st-key-asked") for _ in range(labels)]
-    spread("Key press to next pair", presses)
+
+    def presses(count: int) -> list[float]:
+        return [response(page, "y" if ui.shown_pair(page) in truth else "n", ".st-key-asked") for _ in range(count)]
+
+    spread("Key press to next pair", presses(labels), KEY_PRESS, floors)
     with timed("Learn and show the rules"):
         ui.click(page, "Learn the rules")
         expect(page.get_by_test_id("stSlider").first).to_be_visible()
         ui.settle(page)
-    spread("Threshold move to new figures and flips", move_threshold(page, moves))
-    for name, step, target in (
+    steps(
+        page,
         ("A rule's examples", ui.click, "Open"),
         ("“Why?”", ui.tab, "Why?"),
         ("Check tab", ui.tab, "Check"),
         ("Draw a check sample", ui.click, "Draw the pairs"),
+    )
+    ui.label_by_keyboard(page, truth, 100)
+    ui.tab(page, "Tree and rules")
+    spread("Threshold move, with a check sample", move_threshold(page, moves), THRESHOLD_MOVE, floors)
+    steps(
+        page,
         ("Approve tab", ui.tab, "Approve"),
         ("Approve", ui.click, "Approve the rule set"),
         ("Results page", ui.go, "Results"),
         ("Clusters", ui.tab, "Clusters"),
         ("Download tab", ui.tab, "Download"),
-    ):
-        with timed(name):
-            step(page, target)
+    )
     ui.tab(page, "Second look")
-    presses = [response(page, "y" if ui.shown_pair(page) in truth else "n", ".st-key-asked") for _ in range(labels)]
-    spread("Key press to next pair, under Second look", presses)
+    spread("Key press to next pair, under Second look", presses(labels), np.inf, floors)
     ui.tab(page, "Download")
     for kind in ("csv", "parquet", "xlsx"):
         with timed(f"Download the matches, {kind}"):
@@ -121,7 +137,7 @@ def main() -> None:
     parser.add_argument("rows", type=int, nargs="?", default=10_000, help="records in both tables together")
     parser.add_argument("--labels", type=int, default=60)
     parser.add_argument("--moves", type=int, default=25)
-    args = parser.parse_args()
+    args, floors = parser.parse_args(), Floors()
     expect.set_options(timeout=240_000)
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder, os.environ["KATMATCH_HOME"] = Path(scratch), f"{scratch}/home"
@@ -133,9 +149,10 @@ def main() -> None:
         server = ui.Server()
         print("| Step | Time |\n|---|---|")
         try:
-            journey(page, server, folder, args.labels, args.moves)
+            journey(page, server, folder, args.labels, args.moves, floors)
         finally:
             server.kill()
+    floors.exit()
 
 
 if __name__ == "__main__":

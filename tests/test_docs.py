@@ -87,7 +87,12 @@ def test_every_command_has_an_example_and_every_option_is_documented(command):
     assert [names for names in options if not any(name in manual for name in names)] == []
 
 
+def anchors(page):
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", page)}
+
+
 def test_links_lead_somewhere():
     for path, text in PAGES.items():
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-            assert (path.parent / target).exists(), f"{path.name} links to {target}"
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+            target = (path.parent / file).resolve() if file else path
+            assert target.exists() and (not anchor or anchor in anchors(PAGES[target])), f"{path.name}: {file}#{anchor}"

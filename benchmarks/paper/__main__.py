@@ -33,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--draws", type=int, default=10, help="of the training labels")
     parser.add_argument("--quick", action="store_true", help="table 3 for the default method alone, without HIF")
     parser.add_argument("--models", type=Path, help="keep trained models here, and reuse them")
-    parser.add_argument("--plot", type=Path, default=Path("docs/hif-robustness.png"))
+    parser.add_argument("--plot", type=Path, default=Path("docs/benchmarks/hif-robustness.png"))
     options = parser.parse_args(arguments)
     if set(options.parts) - set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")

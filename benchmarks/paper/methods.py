@@ -83,7 +83,7 @@ def _hif_as_published(task: Task) -> Embedder:
     return embedder(task.hif("published", ablations.AS_PUBLISHED), task.records)
 
 
-_ID3 = _tree(method="id3")
+_ID3 = _tree(method="id3", depth=3)
 
 METHODS = {
     "Default": Method(pool_measures, None, _tree()),
@@ -91,7 +91,7 @@ METHODS = {
     "Default without lead": Method(_without_lead, None, _tree()),
     "HIF+DT": Method(_of_paper, _hif, _tree(method="id3", depth=None)),
     "HIF+KAT (ID3)": Method(_of_paper, _hif, _ID3),
-    "HIF+KAT (XGB)": Method(_of_paper, _hif, _tree(method="xgboost")),
+    "HIF+KAT (XGB)": Method(_of_paper, _hif, _tree(method="xgboost", depth=3)),
     "HIF+LN": Method(_of_paper, _hif, _linear(RidgeClassifier)),
     "HIF+LR": Method(_of_paper, _hif, _linear(lambda: LogisticRegression(max_iter=1000))),
     "HIF-ALONE": Method(_of_embeddings, _hif, _ID3),
