@@ -28,7 +28,7 @@ def run(name: str, count: int, floors: Floors) -> list[object]:
     drawn, matched, lost, true = np.random.default_rng(0).permutation(ours)[:count], 0, 0, 0
     for some in np.array_split(drawn, len(drawn) * len(theirs) // 2_000_000 + 1):
         pairs = Pairs.of(some.repeat(len(theirs)), np.tile(theirs, len(some)))
-        found = decide(rule_set, outcome.scorer, pairs[pairs.a != pairs.b]).matches
+        found = decide(rule_set, outcome.scorer, pairs[(pairs.a != pairs.b) & records.layout.allows(pairs)]).matches
         missed = outcome.decisions.pairs.places(found) < 0
         if not records.linking:
             missed &= outcome.clusters[found.a] != outcome.clusters[found.b]
