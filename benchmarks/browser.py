@@ -106,6 +106,8 @@ def journey(page: Page, server: Any, folder: Path, labels: int, moves: int, floo
     )
     ui.label_by_keyboard(page, truth, 100)
     ui.tab(page, "Tree and rules")
+    spread("Threshold move, with a rule's examples open", move_threshold(page, moves // 3), np.inf, floors)
+    ui.click(page, "Close")
     spread("Threshold move, with a check sample", move_threshold(page, moves), THRESHOLD_MOVE, floors)
     steps(
         page,

@@ -35,8 +35,7 @@ class Strata:
 
     def covering(self, decisions: Decisions) -> "Strata":
         """With the candidates that only these rules have brought, in a stratum for each verdict."""
-        new = np.flatnonzero(self.pairs.places(decisions.pairs) < 0)
-        if not len(new):
+        if self.pairs is decisions.pairs or not len(new := np.flatnonzero(self.pairs.places(decisions.pairs) < 0)):
             return self
         pairs, strata = self.pairs + decisions.pairs[new], len(self.hunch) + decisions.where("match")[new]
         order = np.argsort(pairs.keys, kind="stable")

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from engine.data.arrays import Bools, Floats, Ints, compacted
-from engine.data.batches import CORES, in_parallel, slices
+from engine.data.batches import CORES, in_parallel, once, slices
 from engine.data.excerpt import Excerpt
 from engine.data.pairs import Pairs
 from engine.data.records import Records
@@ -18,6 +18,7 @@ from engine.measures.lead import lead
 
 BATCH, _LEVELS_BATCH = 25_000, 100_000
 """Levels take little memory for each pair, and each call to Polars has its price."""
+_SHORT, _LISTS = 30_000, 24
 
 Take = Callable[[Ints], Floats]
 
@@ -72,14 +73,23 @@ class Scorer:
 
     def on_demand(self, measures: Sequence[Measure], pairs: Pairs | None = None) -> dict[str, OnDemand]:
         """Each measure's values for these pairs, or for the candidates, by name."""
-        pairs, kept = (self.candidates, self._kept) if pairs is None else (self.records.of_originals(pairs), {})
+        pairs, kept = (self.candidates, self._kept) if pairs is None else self._recent(pairs)
         return {measure.name: self._column(measure, pairs, kept) for measure in measures}
 
     def on_candidates(self, measures: Sequence[Measure]) -> dict[str, Floats]:
         return self._at_once(measures, self.candidates, self._kept)
 
     def on_pairs(self, measures: Sequence[Measure], pairs: Pairs) -> dict[str, Floats]:
-        return self._at_once(measures, self.records.of_originals(pairs), {})
+        return self._at_once(measures, *self._recent(pairs))
+
+    def _recent(self, pairs: Pairs) -> tuple[Pairs, dict[Measure, OnDemand]]:
+        """What is known of a short list of pairs. A page asks about the same ones after every edit."""
+        pairs = self.records.of_originals(pairs)
+        return pairs, self._short_lists(pairs.keys.tobytes()) if len(pairs) <= _SHORT else {}
+
+    @once
+    def _short_lists(self) -> Callable[[bytes], dict[Measure, OnDemand]]:
+        return lru_cache(maxsize=_LISTS)(lambda _: {})
 
     def recalled(self, measure: Measure, pairs: Pairs) -> Floats:
         """One measure's values for many pairs, of which most are candidates and have been measured."""
@@ -106,10 +116,11 @@ class Scorer:
         """The candidates of these pairs' records, and their values. Those below `floor` may be overstated up to it."""
         involved = np.zeros(len(self.records), bool)
         involved[pairs.a] = involved[pairs.b] = True
-        near = involved[self.candidates.a] | involved[self.candidates.b]
+        near = involved.take(self.candidates.a) | involved.take(self.candidates.b)
         if present is not None:
             near &= present[self.candidates.a] & present[self.candidates.b]
-        rivals = np.flatnonzero(near & (self.records.originals[self.candidates.b] != self.candidates.a))
+        rivals = np.flatnonzero(near)
+        rivals = rivals[self.records.originals[self.candidates.b[rivals]] != self.candidates.a[rivals]]
         return self.candidates[rivals], self._column(measure, self.candidates, self._kept).against(floor)[rivals]
 
     def with_more(self, candidates: Pairs) -> "Scorer":

@@ -11,7 +11,8 @@ from engine.data.labels import NO_LABELS, Labels
 from engine.data.pairs import Pairs
 from engine.errors import KatmatchError
 from engine.learning.induction.splits import round_thresholds
-from engine.learning.split_suggestions import suggest_questions
+from engine.learning.pool import Pool
+from engine.learning.split_suggestions import Suggester
 from engine.measures.catalogue import Measure
 from engine.measures.offer import expert_measures
 from engine.measures.scorer import Scorer
@@ -140,11 +141,16 @@ def _suggestions(workspace: Workspace, rule_set: RuleSet, id: str, labels: Label
     pool, suggestions = workspace.meanings(rule_set.hif).pool if rule_set.hif else workspace.pool, {}
     deciding = decide(rule_set, workspace.scorer_for(rule_set), pool.pairs).rule_ids
     weights = pool.weights * (deciding == id).to_numpy()
-    for question in suggest_questions(pool, labels, rule_set, id):
+    for question in _suggester(workspace, pool, labels, rule_set.measures).questions(rule_set, id):
         yes = weights @ question.answers(pool.row(question.measure))
         if 0 < yes < weights.sum():
             suggestions[question] = f"{wording.question(question)} ({yes / weights.sum():.0%} of its pairs say yes)"
     return suggestions
+
+
+@remembered(2)
+def _suggester(workspace: Workspace, pool: Pool, labels: Labels, measures: Sequence[Measure]) -> Suggester:
+    return Suggester(pool, labels, measures)
 
 
 def reach(workspace: Workspace, rule_set: RuleSet, verdict: Verdict, steps: Sequence[Step]) -> str:
