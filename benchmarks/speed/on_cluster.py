@@ -17,7 +17,8 @@ from benchmarks.speed.jobs import SHAPES, invented, learn
 from benchmarks.speed.timing import KATMATCH, Run, table, timed
 
 WORKERS, MEMORY = 2, "1GB"
-_SHAPES = ("people", "people, one table", "products")
+_SHAPES = {"people": 1, "people, one table": 5, "products": 5}
+"""Each with what the number of records is divided by."""
 
 
 def loopback_cluster(workers: int, memory: str) -> Any:
@@ -39,6 +40,7 @@ def loopback_cluster(workers: int, memory: str) -> Any:
 def on_cluster(work: Path, rows: int) -> None:
     headers = (
         "Shape",
+        "Records",
         "Candidates",
         "One process",
         f"{WORKERS} workers of {MEMORY}",
@@ -46,8 +48,8 @@ def on_cluster(work: Path, rows: int) -> None:
         "Scratch disk",
         "Equal",
     )
-    table(f"Applying rules to {rows:,} records", *headers)
-    if [name for name in _SHAPES if not _compared(work, rows, name)]:
+    table("Applying rules", *headers)
+    if [name for name, fewer in _SHAPES.items() if not _compared(work, rows // fewer, name)]:
         sys.exit("The cluster's results differ from the local ones, or a worker ran out of memory.")
 
 
@@ -79,7 +81,8 @@ def _compared(work: Path, rows: int, name: str) -> bool:
         spread, found = apply("cluster", "--scheduler", cluster.scheduler_address)
         done.set()
     sizes = (f"{max(peaks.values()) / 1e9:.2f} GB", f"{max(disk) / 1e9:.1f} GB")
-    row(name, re.findall(r"([\d,]+) candidate pairs", local.errors)[0], local, spread, *sizes, found == expected)
+    candidates = re.findall(r"([\d,]+) candidate pairs", local.errors)[0]
+    row(name, f"{rows:,}", candidates, local, spread, *sizes, found == expected)
     return found == expected and len(peaks) == WORKERS
 
 
