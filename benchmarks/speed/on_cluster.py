@@ -48,14 +48,14 @@ def on_cluster(work: Path, rows: int) -> None:
         "Scratch disk",
         "Equal",
     )
-    table("Applying rules", *headers)
+    table("Applying rules that were learned on a fifth as many records", *headers)
     if [name for name, fewer in _SHAPES.items() if not _compared(work, rows // fewer, name)]:
         sys.exit("The cluster's results differ from the local ones, or a worker ran out of memory.")
 
 
 def _compared(work: Path, rows: int, name: str) -> bool:
     rules, folder = work / "rules.json", invented(work, rows, f"{SHAPES[name]} --parquet")
-    learn(invented(work, 100_000, SHAPES[name]), rules)
+    learn(invented(work, rows // 5, SHAPES[name]), rules)
     tables = [path for side in ("left", "right") if (path := folder / side).exists()]
 
     def apply(where: str, *options: str) -> tuple[Run, list[bytes]]:
