@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/katmatch serve
 
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 3 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -212,6 +212,7 @@ def test_delivering(page, server, desk, workspace, tmp_path):
     )
     tab(page, "Clusters")
     page.get_by_test_id("stMultiSelect").get_by_role("combobox").click()
+    page.keyboard.type("Left:", delay=50)  # Scrolling to the menu closes it, and typing opens it again.
     page.get_by_role("option", name="Left:").first.click()
     page.keyboard.press("Escape")
     settle(page)
