@@ -7,6 +7,7 @@ run: .venv/installed
 	$(BIN)/katmatch serve
 
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q engine store ui
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 3 --dist loadfile
 
 lint: .venv/installed-dev
