@@ -24,7 +24,7 @@ class Target:
 
 TARGETS = (
     Target("abt-buy", 100, (0, 1, 2), 88, seconds=120),
-    Target("abt-buy", None, (0,), 90),
-    Target("itunes-amazon", None, (0, 1, 2), 93),
-    Target("itunes-amazon-dirty", None, (0, 1, 2), 93),
+    Target("abt-buy", None, (0, 1, 2), 90),
+    Target("itunes-amazon", None, (0, 1, 2, 3, 4, 5), 93),
+    Target("itunes-amazon-dirty", None, (0, 1, 2, 3, 4, 5), 93),
 )
