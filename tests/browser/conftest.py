@@ -10,13 +10,13 @@ from tests.browser.driver import Server
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
 def page(browser):
     """Fails the test if the page asks anything of another machine."""
-    context = browser.new_context(viewport={"width": 1440, "height": 1000}, reduced_motion="reduce")
+    context = browser.new_context(viewport={"width": 1440, "height": 1000})
     addresses = []
     context.on("request", lambda request: addresses.append(request.url))
     yield context.new_page()
