@@ -24,10 +24,11 @@ T = TypeVar("T")
 
 TABLE_FILES = ["csv", "tsv", "txt", "xlsx", "xls", "parquet", "jsonl", "ndjson"]
 _SIGNS: dict[Tone, str] = {"info": "", "good": "✓ ", "warning": "⚠ ", "error": "⚠ "}
-_PRESS = """(function press() {
-    const button = document.querySelector('.st-key-km-made button');
-    button ? button.click() : setTimeout(press, 50);
-})()"""
+_PRESS = """(function press(key) {
+    const button = document.querySelector(`.st-key-${key} button`), pressed = (window.katmatchPressed ??= new Set());
+    if (!button) setTimeout(press, 50, key);
+    else if (!pressed.has(key)) { pressed.add(key); button.click() }
+})"""
 
 
 def html(template: str, *values: object) -> None:
@@ -169,8 +170,10 @@ def download(label: str, key: str, name: str, make: Callable[[Callable[[float], 
         bar = st.progress(0, "Making the file", width=200)
         content = make(lambda share: bar.progress(share, "Making the file", width=200))
         with st.container(key="km-made"):
-            st.download_button("Save", content, name, key=f"{key}-made", on_click="ignore")
-            script(f"{_PRESS} // {secrets.token_hex(4)}")
+            # The button of an earlier file stays on the page until this run ends, so each has a key of its own.
+            made = f"made-{secrets.token_hex(8)}"
+            st.download_button("Save", content, name, key=made, on_click="ignore")
+            script(f"{_PRESS}('{made}')")
 
 
 def page_of(count: int, size: int, key: str) -> slice:
