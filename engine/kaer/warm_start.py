@@ -15,10 +15,13 @@ from engine.kaer.serialise import Entry, Lessons
 from engine.kaer.settings import WarmStart
 from engine.learning.guide import fit_guide
 from engine.learning.pool import Pool
+from engine.measures.lead import behind_best
 from engine.pipeline import search
 
 SURE = 0.85
 MATCH_SHARE = 0.35
+_NEARLY_BEST = 1.0
+"""A guessed match is within this many nats of each record's best candidate, or an album's songs would all match."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,7 @@ def plan_syllabus(
     copies = {"none": 0, "guide": 0, "both": count // 4, "copies": count}[warm_start]
     if warm_start in ("guide", "both"):
         guessed, guesses = confident_pairs(pool(), labels, unseen, count - copies, random)
+        copies = max(copies, count - len(guessed) - len(labels))  # Small tables have few pairs to guess at.
     if copies:
         alike = lookalikes(pool().scorer.candidates, labels.pairs + unseen, copies // 2, random)
     return Syllabus(labels, guessed, guesses, alike)
@@ -76,9 +80,10 @@ def confident_pairs(
     pool: Pool, labels: Labels, unseen: Pairs, count: int, random: np.random.Generator
 ) -> tuple[Pairs, Floats]:
     """Up to `count` candidates that the guide is sure of, none labelled or `unseen`, and its probability for each."""
-    chances = fit_guide(pool, labels).on_pool()
-    free = (labels.pairs + unseen).find(pool.pairs) < 0
-    matches = random.permutation(np.flatnonzero(free & (chances >= SURE)))[: round(MATCH_SHARE * count)]
+    guide = fit_guide(pool, labels)
+    chances, free = guide.on_pool(), (labels.pairs + unseen).find(pool.pairs) < 0
+    leading = np.maximum(*behind_best(pool.pairs, guide.log_odds())) <= _NEARLY_BEST
+    matches = random.permutation(np.flatnonzero(free & leading & (chances >= SURE)))[: round(MATCH_SHARE * count)]
     others = np.flatnonzero(free & (chances <= 1 - SURE))
     # Most non-matches are obvious and teach nothing, so the nearer ones are drawn more often.
     rank = np.argsort(np.argsort(-chances[others], kind="stable"))

@@ -10,12 +10,14 @@ from engine.data.batches import once
 from engine.data.pairs import Pairs
 from engine.learning.features import Features, features_for
 from engine.measures.catalogue import Measure
+from engine.measures.lead import behind_best
 from engine.measures.metrics import METRICS
 from engine.measures.offer import pool_measures
 from engine.measures.scorer import Scorer
 
 POOL_SIZE, _MOST_SCORED = 25_000, 100_000
 _BEHIND = 3
+"""In choosing the pool, to trail its records' best candidate costs a pair three times as much as to look unlike."""
 _FEW_EACH, _STRANGERS = 2, 50
 """Under two candidates a record may all be matches, so some random pairs join them: rules need both kinds."""
 
@@ -108,17 +110,9 @@ def build_pool(scorer: Scorer, weights: Floats, seed: int = 0, measures: Sequenc
 
 def _promise(scorer: Scorer, measures: Sequence[Measure], drawn: Ints) -> Floats:
     """How alike these candidates look at a glance. A hard match looks unlike, but is still its records' best."""
-    quick, pairs = (
-        next((one for one in measures if one.table), Measure(METRICS["rare_letters"])),
-        scorer.candidates[drawn],
-    )
-    values, best = (
-        np.nan_to_num(scorer.on_demand([quick])[quick.name][drawn]),
-        np.full(len(scorer.records), -np.inf, np.float32),
-    )
-    for end in (pairs.a, pairs.b):
-        np.maximum.at(best, end, values)
-    return np.asarray(values - _BEHIND * (np.minimum(best[pairs.a], best[pairs.b]) - values))
+    quick = next((one for one in measures if one.table), Measure(METRICS["rare_letters"]))
+    values = np.nan_to_num(scorer.on_demand([quick])[quick.name][drawn])
+    return np.asarray(values - _BEHIND * np.minimum(*behind_best(scorer.candidates[drawn], values)))
 
 
 def _measure(scorer: Scorer, measures: Sequence[Measure], pairs: Pairs) -> Floats:

@@ -40,6 +40,14 @@ def _lead(measure: Measure, leaders: "_Leaders", pairs: Pairs, values: Floats) -
     return np.asarray(sides[str(measure.lead)].round(DECIMALS), np.float32)
 
 
+def behind_best(pairs: Pairs, scores: Floats) -> tuple[Floats, Floats]:
+    """By how much each pair falls short of the best of these pairs that its first record has, and its second."""
+    best = np.full(int(pairs.b.max(initial=0)) + 1, -np.inf, scores.dtype)
+    for end in (pairs.a, pairs.b):
+        np.maximum.at(best, end, scores)
+    return best[pairs.a] - scores, best[pairs.b] - scores
+
+
 def best_rivals(records: Records, pairs: Pairs, rivals: Pairs, scores: Floats) -> list[tuple[Floats, Ints]]:
     """For each pair's first record, then for its second: its best rival's score, and that rival or -1.
 

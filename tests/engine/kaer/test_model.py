@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from engine.data.labels import Labels
+from engine.data.pairs import NO_PAIRS
 from engine.errors import KatmatchError
 from engine.kaer.card import CARD_FILE, read_card, replacing
 from engine.kaer.corruption import corrupted
@@ -14,6 +15,7 @@ from engine.kaer.options import TrainOptions
 from engine.kaer.serialise import Cell, Mention
 from engine.kaer.settings import SMALL_ENCODER
 from engine.kaer.warm_start import plan_syllabus
+from engine.learning.guide import fit_guide
 
 
 def balanced(truth, start, stop):
@@ -72,6 +74,18 @@ def test_nothing_unseen_is_in_the_syllabus_and_the_guesses_are_mostly_right(prod
     assert len(taught.unique()) == len(taught)
     assert ((syllabus.guesses > 0.5) == truth.match[truth.pairs.find(syllabus.guessed)]).mean() > 0.75
     assert (truth.pairs[truth.match].find(syllabus.lookalikes) < 0).all()
+
+
+def test_copies_make_up_for_too_few_guesses_and_a_guessed_match_is_its_records_best(products):
+    _, pool, truth = products
+    labels = balanced(truth, 0, 30)
+    syllabus = plan_syllabus(labels, lambda: pool, "guide", 3000, NO_PAIRS, 0)
+    assert len(syllabus.guessed) < 2000
+    assert len(labels) + len(syllabus.guessed) + 2 * len(syllabus.lookalikes) in (2999, 3000)
+    odds = fit_guide(pool, labels).log_odds()
+    for at in pool.places(syllabus.guessed[syllabus.guesses > 0.5]):
+        rivals = (pool.pairs.a == pool.pairs.a[at]) | (pool.pairs.b == pool.pairs.b[at])
+        assert odds[rivals].max() <= odds[at] + 1
 
 
 def test_a_corrupted_copy_keeps_its_mentions_in_place():
