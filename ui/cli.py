@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from engine.errors import OUT_OF_MEMORY, ChoiceNeeded, KatmatchError, NotApproved, Shifted, is_out_of_memory
+from ui.allocators import reuse_memory
 from ui.commands import apply, evaluate, inspect, kaer, learn, lookup, rules, serve
 from ui.commands.reading import flags_for
 
@@ -37,6 +38,7 @@ def katmatch(
         serve.serve(host, port)
     elif context.invoked_subcommand != "serve":  # A job that is told to stop cleans up, as it does after Ctrl+C.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        reuse_memory()
 
 
 def _way_out(error: KatmatchError) -> str:
