@@ -194,7 +194,7 @@ class Searcher:
         return pairs[self.records.layout.allows(pairs)]
 
     def _outward(self, pairs: Pairs) -> Pairs:
-        return Pairs(self.records.distinct[pairs.a], self.records.distinct[pairs.b])
+        return Pairs(self.records.distinct.take(pairs.a), self.records.distinct.take(pairs.b))
 
     @once
     def _excerpt(self) -> Excerpt:

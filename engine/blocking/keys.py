@@ -60,7 +60,7 @@ class Blocks:
         entries = entries[run_starts(entries)]
         tokens = entries >> bits
         joined = np.concatenate([[False], tokens[1:] == tokens[:-1], [False]])[: len(tokens) + 1]
-        shared = joined[1:] | joined[:-1]
+        shared = np.flatnonzero(joined[1:] | joined[:-1])
         members = (entries[shared] & ~(~np.uint64(0) << bits)).astype(np.int32)
         return cls(members, run_starts(tokens[shared]), layout, len(entries))
 

@@ -68,8 +68,8 @@ class Tokens:
         """Every token of these values, after the place in `slots` that it belongs to."""
         if len(self.hashes) == len(self.sizes) - 1 and self.sizes.max() <= 1:
             places = np.flatnonzero(slots != EMPTY)
-            return places, self.hashes[slots[places] - 1]
-        sizes, starts = self.sizes[slots], (np.cumsum(self.sizes) - self.sizes)[slots]
+            return places, self.hashes.take(slots[places] - 1)
+        sizes, starts = self.sizes.take(slots), (np.cumsum(self.sizes) - self.sizes).take(slots)
         return np.repeat(np.arange(len(slots)), sizes), self.hashes[ranges(starts, sizes)]
 
     def keeping(self, which: Bools) -> "Tokens":
@@ -96,7 +96,7 @@ class Tokeniser:
     def of(self, part: Part, records: Ints) -> tuple[Ints, Ints]:
         """Every token of these records, after the place in `records` that it belongs to."""
         slots, tokens = self.cut(part)
-        return tokens.of(slots[records])
+        return tokens.of(slots.take(records))
 
     def of_key(self, key: tuple[Part, ...], records: Ints) -> tuple[Ints, Ints]:
         """The same for a key, whose tokens are all combinations of those of its parts."""

@@ -133,7 +133,9 @@ class Question:
         records = having[places]
         share = tokens.sizes[slots[records]] ** (-1.0 if self.part.form == "window" else -0.5)
         data = np.ceil(_UNIT * weights[rows] * share).astype(np.int32)
-        return csr_array((data, (rows, records)), shape=(len(self.tokens), len(slots)))
+        return csr_array(
+            (data, (rows.astype(np.int32), records.astype(np.int32))), shape=(len(self.tokens), len(slots))
+        )
 
 
 @splittable
@@ -192,21 +194,24 @@ def _asking(questions: list[Question], counts: list[Ints], probes: int, records:
 def _sampled(asking: csr_array, holders: csr_array, probes: Ints, filled: Ints, layout: Layout) -> tuple[Ints, ...]:
     """For each pair that is kept: its probe's number, the other record, their score, and for how many it stands."""
     luck = scattered(np.arange(len(layout), dtype=np.uint64) + np.uint64(2 << 40))
-    tie_break, dice = (luck & np.uint64(2**_TIE_BITS - 1)).astype(np.int32), (luck >> np.uint64(56)).astype(np.uint8)
+    dice = (luck >> np.uint64(56)).astype(np.uint8)
+    tie_break = (luck & np.uint64(2**_TIE_BITS - 1)).astype(np.int32)
+    traits = filled.astype(np.int32) << _TIE_BITS | tie_break  # One look-up in memory gives both.
     nearest = min(max(_NEAREST_PAIRS // len(probes), _NEAREST), _MOST_NEAREST)
     cost = np.int32(_UNIT * _DIFFERING)
 
     def search(rows: slice) -> Ints:
         products = csr_array(asking[rows] @ holders)
         sizes = np.diff(products.indptr)
-        unfilled = 16 - np.bitwise_count(np.repeat(filled[probes[rows]], sizes) & filled[products.indices])
-        products.data = (products.data + cost * unfilled).clip(max=2**17) << _TIE_BITS | tie_break[products.indices]
+        theirs = traits.take(products.indices)
+        unfilled = 16 - np.bitwise_count(np.repeat(filled[probes[rows]], sizes) & theirs >> _TIE_BITS)
+        products.data = (products.data + cost * unfilled).clip(max=2**17) << _TIE_BITS | theirs & 2**_TIE_BITS - 1
         if layout.within != (False, False):
             products.data *= layout.allows(Pairs(np.repeat(probes[rows], sizes), products.indices))
         found, floor = [], np.full(products.shape[0], np.iinfo(np.int32).max)
         for thinning in (1, *_THINNINGS):
             if thinning > 1:
-                products.data *= dice[products.indices] < 256 // thinning
+                products.data *= dice.take(products.indices) < 256 // thinning
             products.eliminate_zeros()
             at = _highest(products, nearest if thinning == 1 else _THINNED_NEAREST)
             row, rank = products.indptr.searchsorted(at, "right") - 1, products.data[at]

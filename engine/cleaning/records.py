@@ -8,7 +8,7 @@ import polars as pl
 
 from engine.cleaning.placeholders import find_placeholders
 from engine.cleaning.values import cleaned, with_equivalents
-from engine.data.arrays import Bools, Ints
+from engine.data.arrays import Bools, Ints, run_starts
 from engine.data.attribute import Attribute
 from engine.data.batches import in_parallel
 from engine.data.column import EMPTY, Column
@@ -26,12 +26,9 @@ MOST_KEPT = 20
 @splittable
 def line_up(tables: Sequence[Table], attributes: Sequence[Attribute]) -> Records:
     """The records of these tables, with each attribute's text."""
-
-    def sorted_side(side: int) -> pl.DataFrame:
-        return in_order(side_values(tables[side], side, attributes).with_row_index("row"))
-
-    sides = in_parallel(sorted_side, range(len(tables)))
-    both, first = pl.concat(sides, rechunk=True), np.concatenate([first_copies(side) for side in sides])
+    sides = in_parallel(lambda side: in_order(side_values(tables[side], side, attributes)), range(len(tables)))
+    both = pl.concat(sides, rechunk=True)
+    first = both["first"].to_numpy()
     originals = np.maximum.accumulate(np.where(first, np.arange(len(first), dtype=np.int32), 0))
     written = in_parallel(lambda n: with_equivalents(both[str(n)], attributes[n].equivalents), range(len(attributes)))
     columns = in_parallel(lambda n: clean_column(attributes[n], written[n], first), range(len(attributes)))
@@ -41,18 +38,11 @@ def line_up(tables: Sequence[Table], attributes: Sequence[Attribute]) -> Records
     return Records(tuple(tables), tuple(attributes), values, both["row"].to_numpy(), originals, excerpt, found)
 
 
-def first_copies(records: pl.DataFrame) -> Bools:
-    """Which records of `in_order` differ from the one before."""
-    values = pl.col(name for name in records.columns if name.isdigit())
-    differs = records.select(pl.any_horizontal(values.ne_missing(values.shift()))).to_series()
-    return differs.scatter(0, True).to_numpy()
-
-
 def clean_column(attribute: Attribute, values: pl.Series, counted: Bools) -> Column:
     """Each distinct value is cleaned once. Only the `counted` records add to a value's uses."""
-    written, places = numbered(pl.concat([pl.Series(values.name, [""]), values.fill_null("")]))
+    written, places = numbered(pl.concat([pl.Series(values.name, [""]), values.fill_null("")], rechunk=True))
     texts, slots = numbered(cleaned(written, attribute.kind))
-    slots = slots[places[1:]]
+    slots = slots.take(places[1:])
     return Column(attribute, slots, texts, np.bincount(slots[counted], minlength=len(texts)).astype(np.int32))
 
 
@@ -103,8 +93,21 @@ def with_placeholders(
 
 
 def in_order(records: pl.DataFrame) -> pl.DataFrame:
-    """Sorted by the columns of `side_values`, and then by `row`."""
-    return records.sort(*(name for name in records.columns if name.isdigit()), "row")
+    """Sorted by every column and then by row, with each record's `row` and whether it is the `first` of its copies.
+
+    A column is read only for the records that are still tied, and its distinct values are sorted once.
+    """
+    rows, first = np.arange(len(records)), np.arange(len(records)) == 0
+    tied = np.arange(len(records))
+    for column in records:
+        if len(tied):
+            distinct, places = numbered(column[rows[tied]].fill_null(""))
+            keys = np.cumsum(first[tied]) << 32 | distinct.rank("ordinal").to_numpy().take(places)
+            order = np.argsort(keys)
+            rows[tied], first[tied[run_starts(keys[order])]] = rows[tied[order]], True
+            tied = np.flatnonzero(~(first & np.append(first[1:], True)))
+    rows[tied] = rows[tied[np.lexsort((rows[tied], np.cumsum(first[tied])))]]
+    return records[rows].with_columns(row=pl.Series(rows, dtype=pl.UInt32), first=first)
 
 
 def side_values(table: Table, side: int, attributes: Sequence[Attribute]) -> pl.DataFrame:

@@ -11,6 +11,12 @@ Bools = NDArray[np.bool_]
 Strings = NDArray[np.object_]
 
 
+def as_places(which: Ints | Bools | list[int]) -> Ints:
+    """NumPy picks by 64-bit places several times as fast as by a mask or by shorter numbers."""
+    chosen = np.asarray(which)
+    return np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(np.intp, copy=False)
+
+
 def compacted(numbers: Ints, limit: int) -> tuple[Ints, Ints]:
     """The distinct numbers, sorted, and each number's place among them. All are below `limit`."""
     if limit > 30 * len(numbers):
@@ -18,7 +24,20 @@ def compacted(numbers: Ints, limit: int) -> tuple[Ints, Ints]:
         return distinct.astype(np.int64), places.astype(np.int32)
     seen = np.zeros(limit, bool)
     seen[numbers] = True
-    return np.flatnonzero(seen), (np.cumsum(seen, dtype=np.int32) - 1)[numbers]
+    return np.flatnonzero(seen), (np.cumsum(seen, dtype=np.int32) - 1).take(numbers)
+
+
+def first_places(hashes: Ints) -> Ints:
+    """Where each hash first occurs. Sorting them with their places in the low bits is faster than a hash table."""
+    bits = np.uint64(len(hashes).bit_length())
+    packed = np.sort(hashes >> bits << bits | np.arange(len(hashes), dtype=np.uint64))
+    order, starts = (packed & ~(~np.uint64(0) << bits)).view(np.int64), run_starts(packed >> bits)
+    firsts = np.empty(len(hashes), np.int64)
+    firsts[order] = np.repeat(order[starts], np.diff(starts, append=len(hashes)))
+    mixed = np.flatnonzero(hashes[firsts] != hashes)  # The few that differ only in their low bits.
+    _, first, places = np.unique(hashes[mixed], return_index=True, return_inverse=True)
+    firsts[mixed] = mixed[first[places]]
+    return firsts
 
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:

@@ -39,11 +39,14 @@ class Layout:
         return int((len(self) ** 2 - sizes @ sizes + (sizes * (sizes - 1)) @ np.array(self.within)) // 2)
 
     def table_of(self, positions: Ints) -> Ints:
-        return np.searchsorted(self.bounds[1:-1], positions, "right").astype(np.int8)
+        tables = np.zeros(np.shape(positions), np.int8)
+        for start in self.bounds[1:-1]:
+            tables += positions >= start
+        return tables
 
     def allows(self, pairs: Pairs) -> Bools:
         ours, theirs = self.table_of(pairs.a), self.table_of(pairs.b)
-        return np.asarray((ours != theirs) | (np.array(self.within)[ours] & (pairs.a != pairs.b)))
+        return np.asarray((ours != theirs) | (np.take(self.within, ours) & (pairs.a != pairs.b)))
 
     def facing(self, records: Ints, partners: Ints) -> Ints:
         """A number for each record and its partner's table. Only partners in the same table compete for a record."""

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.data.arrays import Bools, Ints
+from engine.data.arrays import Bools, Ints, as_places, run_starts
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,10 @@ class Pairs:
         return len(self.a)
 
     def __getitem__(self, which: Ints | Bools | slice | list[int]) -> "Pairs":
-        return Pairs(self.a[which], self.b[which])
+        if isinstance(which, slice):
+            return Pairs(self.a[which], self.b[which])
+        places = as_places(which)
+        return Pairs(self.a[places], self.b[places])
 
     def __add__(self, other: "Pairs") -> "Pairs":
         return Pairs.joined([self, other])
@@ -57,7 +60,7 @@ class Pairs:
     def unique(self) -> "Pairs":
         """Each pair once, sorted."""
         keys = np.sort(self.keys)
-        return Pairs.from_keys(keys[np.diff(keys, prepend=-1) != 0])
+        return Pairs.from_keys(keys[run_starts(keys)])
 
     def find(self, wanted: "Pairs") -> Ints:
         """Where each wanted pair stands among these, or -1."""

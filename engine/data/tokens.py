@@ -8,7 +8,7 @@ import polars as pl
 from anyascii import anyascii
 from scipy.sparse import csr_array, vstack
 
-from engine.data.arrays import Ints, compacted
+from engine.data.arrays import Ints, compacted, first_places
 from engine.data.batches import in_parallel, slices
 
 _LETTER = r"\p{L}\p{M}"
@@ -108,14 +108,8 @@ def scattered(numbers: Ints) -> Ints:
 
 
 def numbered(texts: pl.Series) -> tuple[pl.Series, Ints]:
-    """The distinct texts, and each text's place among them. Grouping 64-bit hashes is twice as fast as texts."""
-    if len(texts) < 1000:  # A look-up has many such lists, and Polars takes longer to plan than NumPy to sort.
-        _, first, places = np.unique(texts.hash().to_numpy(), return_index=True, return_inverse=True)
-        firsts = first[places]
-    else:
-        hashes = texts.hash().to_frame("hash").with_row_index("at")
-        firsts = hashes.select(pl.col("at").first().over("hash")).to_series().to_numpy()
-    holders, numbers = compacted(firsts, len(firsts))
+    """The distinct texts, and each text's place among them. Their 64-bit hashes are grouped, which is far faster."""
+    holders, numbers = compacted(first_places(texts.hash().to_numpy()), len(texts))
     return texts.gather(holders), numbers
 
 

@@ -54,7 +54,9 @@ def derived_ids(marks: Ints, cluster: Ints, salt: int = 0) -> pl.Series:
     """For each record, its cluster's id. `cluster` names each record's cluster by one of the members."""
     sums = np.full(len(cluster), salt, np.uint64)
     np.add.at(sums, cluster, marks)
-    return pl.concat(in_parallel(lambda rows: _spelled(scattered(sums[cluster[rows]])), slices(len(cluster), 50_000)))
+    return pl.concat(
+        in_parallel(lambda rows: _spelled(scattered(sums[cluster[rows]])), slices(len(cluster), 50_000)), rechunk=True
+    )
 
 
 def cluster_frame(records: Records, ids: pl.Series) -> pl.DataFrame:

@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Literal, get_args
 from urllib.parse import parse_qsl, quote, urlencode
 
 import numpy as np
 
 from engine.data.arrays import Floats, Ints
+from engine.data.column import Column
+from engine.data.pairs import Pairs
 from engine.measures.comparison import Comparison
+from engine.measures.levels import highest_levels
 from engine.measures.metrics import METRICS, Metric
 
 Lead = Literal["left", "right", "both", "either"]
@@ -86,7 +89,14 @@ class Row:
         return reached
 
     def earned(self, values: Floats) -> Floats:
-        return np.where(np.isnan(values), np.float32(0), np.array(self.points, np.float32)[self.reached(values)])
+        return np.where(np.isnan(values), np.float32(0), np.array(self.points, np.float32).take(self.reached(values)))
+
+    def most(self, columns: Mapping[str, Column], pairs: Pairs) -> Floats:
+        """No pair earns more. This takes far less time than finding what it does earn."""
+        if self.measure.metric.unit != "level" or not self.measure.attribute:
+            return np.full(len(pairs), max(*self.points, 0), np.float32)
+        rising = replace(self, points=tuple(accumulate(self.points, max)))
+        return rising.earned(highest_levels(columns[self.measure.attribute], pairs))
 
     def __call__(self, comparison: Comparison) -> Floats:
         return self.earned(self.measure.on(comparison))

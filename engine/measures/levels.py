@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from engine.data.arrays import Bools, Floats, Ints
+from engine.data.arrays import Bools, Floats, Ints, as_places
 from engine.data.attribute import Kind
 from engine.data.column import EMPTY, Column
 from engine.data.excerpt import Excerpt
@@ -93,6 +93,16 @@ def level(c: Comparison) -> Floats:
     return _levels(c.records, c.records.columns[c.attribute], c.pairs)[0]
 
 
+def highest_levels(column: Column, pairs: Pairs) -> Floats:
+    """No pair's level is higher. This compares no spelling: only a cell that lists several is the same as another."""
+    x, y = column.slots.take(pairs.a), column.slots.take(pairs.b)
+    unequal = max(
+        rung.level for rung in rungs(column.attribute.kind) if rung is not _ONE_OF_SEVERAL or column.several.any()
+    )
+    found = np.where(x == y, np.float32(Level.RARE), np.float32(unequal))
+    return np.where((x == EMPTY) | (y == EMPTY), np.float32(np.nan), found)
+
+
 def reason(records: Excerpt, attribute: str, pair: Pairs) -> str:
     """Why one pair has its level, where its cleaned values are neither equal nor unrelated."""
     column = records.columns[attribute]
@@ -113,7 +123,7 @@ def rungs(kind: Kind) -> tuple[Rung, ...]:
 
 def _levels(records: Excerpt, column: Column, pairs: Pairs) -> tuple[Floats, Ints]:
     """Each pair's level, and the place of the rung that gave it."""
-    x, y, kind = column.slots[pairs.a], column.slots[pairs.b], column.attribute.kind
+    x, y, kind = as_places(column.slots.take(pairs.a)), as_places(column.slots.take(pairs.b)), column.attribute.kind
     present = (x != EMPTY) & (y != EMPTY)
     unequal = np.flatnonzero(present & (x != y))
     rung = np.full(len(pairs), _NO_RUNG, np.int8)
@@ -124,10 +134,11 @@ def _levels(records: Excerpt, column: Column, pairs: Pairs) -> tuple[Floats, Int
     else:
         rung[unequal] = _climb(Values(column, x[unequal], column, y[unequal]))
     of_rung = np.array([*(one.level for one in rungs(kind)), Level.DIFFERENT], np.float32)
-    far = unequal[of_rung[rung[unequal]] < Level.CLOSE]
-    rung[far[_swapped(records, column, pairs[far])]] = len(LADDERS[kind])
+    if other := _opposite(records, column):
+        far = unequal[of_rung.take(rung[unequal]) < Level.CLOSE]
+        rung[far[_swapped(column, other, pairs[far])]] = len(LADDERS[kind])
     equal = np.where(column.uses[x] <= RARE_USES, np.float32(Level.RARE), np.float32(Level.SAME))
-    return np.where(present, np.where(x == y, equal, of_rung[rung]), np.float32(np.nan)), rung
+    return np.where(present, np.where(x == y, equal, of_rung.take(rung)), np.float32(np.nan)), rung
 
 
 def _climb(values: Values) -> Ints:
@@ -139,15 +150,17 @@ def _climb(values: Values) -> Ints:
     return found
 
 
-def _swapped(records: Excerpt, column: Column, pairs: Pairs) -> Bools:
-    """One record's name stands in the other's opposite column, and the reverse is at most a typo away or empty."""
+def _opposite(records: Excerpt, column: Column) -> Column | None:
+    """The surnames for a column of first names, and the reverse."""
     wanted = _SWAPPED_WITH.get(column.attribute.kind)
-    other = next((one for one in records.columns.values() if one.attribute.kind == wanted), None)
+    return next((one for one in records.columns.values() if one.attribute.kind == wanted), None)
+
+
+def _swapped(column: Column, other: Column, pairs: Pairs) -> Bools:
+    """One record's name stands in the other's opposite column, and the reverse is at most a typo away or empty."""
     swapped = np.zeros(len(pairs), bool)
-    if other is None:
-        return swapped
     for ours, theirs in ((pairs.a, pairs.b), (pairs.b, pairs.a)):
-        at = np.flatnonzero(column.prints[column.slots[ours]] == other.prints[other.slots[theirs]])
+        at = np.flatnonzero(column.prints.take(column.slots.take(ours)) == other.prints.take(other.slots.take(theirs)))
         if not len(at):
             continue
         back = Values(column, column.slots[theirs[at]], other, other.slots[ours[at]])

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from engine.data.arrays import Bools, Floats, Ints, compacted
+from engine.data.arrays import Bools, Floats, Ints, as_places, compacted
 from engine.data.batches import CORES, in_parallel, once, slices
 from engine.data.excerpt import Excerpt
 from engine.data.pairs import Pairs
@@ -32,7 +32,8 @@ class OnDemand:
         self._complete = False
 
     def __getitem__(self, which: Ints) -> Floats:
-        if not self._complete and len(new := which[~self._known[which]]):
+        which = as_places(which)
+        if not self._complete and len(new := which.compress(~self._known[which])):
             self.keep(new, self._take(new))
         return self._values[which]
 
@@ -43,6 +44,10 @@ class OnDemand:
         rough = self._rough.get(threshold) or OnDemand(self._roughly(threshold), len(self._values))
         self._rough = dict([*self._rough.items()][-2:]) | {threshold: rough}
         return rough
+
+    def down_to(self, floor: float) -> "OnDemand":
+        """For a total of points, which is exact from its threshold up. So one taken for a lower floor will do."""
+        return self.against(max((one for one in self._rough if one <= floor), default=floor))
 
     def keep(self, which: Ints | slice, values: Floats) -> None:
         self._values[which] = values
@@ -121,7 +126,7 @@ class Scorer:
             near &= present[self.candidates.a] & present[self.candidates.b]
         rivals = np.flatnonzero(near)
         rivals = rivals[self.records.originals[self.candidates.b[rivals]] != self.candidates.a[rivals]]
-        return self.candidates[rivals], self._column(measure, self.candidates, self._kept).against(floor)[rivals]
+        return self.candidates[rivals], self._column(measure, self.candidates, self._kept).down_to(floor)[rivals]
 
     def with_more(self, candidates: Pairs) -> "Scorer":
         """For these candidates, among which are all of its own. What it has measured is kept, but for leads."""
@@ -146,19 +151,25 @@ class Scorer:
                 return self.lead(measure, pairs[which], own, least=threshold if threshold > -np.inf else np.inf)
             if measure.table:
                 rows = {row: self._column(row.measure, pairs, kept) for row in measure.table}
-                return _total(rows, which, threshold)
+                return _total(
+                    rows, which, threshold, partial(Row.most, columns=self.records.columns, pairs=pairs[which])
+                )
             return np.asarray(compare(self.records, [measure], pairs[which])[0])
 
         roughly = (lambda threshold: partial(take, threshold)) if measure.table else None
         return kept.get(measure) or kept.setdefault(measure, OnDemand(partial(take, -np.inf), len(pairs), roughly))
 
 
-def _total(rows: Mapping[Row, OnDemand], which: Ints, floor: float) -> Floats:
-    """The points. Once a pair can no longer reach `floor`, its other columns are credited in full, unread."""
-    totals, rising = np.full(len(which), sum(max(*row.points, 0) for row in rows), np.float32), np.arange(len(which))
-    for row in sorted(rows, key=lambda row: min(row.points) - max(row.points)):
-        totals[rising] += row.earned(rows[row][which[rising]]) - max(*row.points, 0)
-        rising = rising[totals[rising] >= floor]
+def _total(rows: Mapping[Row, OnDemand], which: Ints, floor: float, most: Callable[[Row], Floats]) -> Floats:
+    """The points. Once a pair can no longer reach `floor`, its other columns are credited their `most`, unread."""
+    if floor == -np.inf:
+        return np.asarray(sum(row.earned(values[which]) for row, values in rows.items()))
+    hoped = dict(zip(rows, in_parallel(lambda row: most(row).astype(np.int32), rows), strict=True))
+    totals, rising = np.asarray(sum(hoped.values()), np.float32), np.arange(len(which))
+    # The columns in which a pair stands to lose the most come first.
+    for row in sorted(rows, key=lambda row: min(row.points) - float(hoped[row][:10_000].mean())):
+        rising = rising.compress(totals[rising] >= floor)
+        totals[rising] += row.earned(rows[row][which[rising]]) - hoped[row][rising]
     return totals
 
 

@@ -11,7 +11,7 @@ from anyascii import anyascii
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
-from engine.data.arrays import Bools, Floats, Ints
+from engine.data.arrays import Bools, Floats, Ints, as_places
 from engine.data.batches import once
 from engine.data.column import Column, Form
 from engine.data.pairs import Pairs
@@ -38,8 +38,9 @@ class Values:
         return len(self.a)
 
     def __getitem__(self, which: Bools | Ints) -> "Values":
-        fewer = Values(self.column, self.a[which], self.other, self.b[which])
-        vars(fewer).update({name: own[which] for name, own in vars(self).items() if name in _KEPT})
+        at = as_places(which)
+        fewer = Values(self.column, self.a[at], self.other, self.b[at])
+        vars(fewer).update({name: own[at] for name, own in vars(self).items() if name in _KEPT})
         return fewer
 
     @once

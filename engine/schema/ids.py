@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
+from engine.data.arrays import run_starts
 from engine.data.headers import find_column, header_key, header_words, is_meaningless, meaning
 from engine.errors import Choice, ChoiceNeeded, KatmatchError, quoted
 from engine.io.values.codes import rounded_rows
@@ -90,7 +92,7 @@ def _other_ids(columns: dict[str, pl.Series]) -> tuple[Choice, ...]:
 
 
 def _identifies(column: pl.Series) -> bool:
-    return not column.has_nulls() and column.n_unique() == len(column)
+    return not column.has_nulls() and len(run_starts(np.sort(column.hash().to_numpy()))) == len(column)
 
 
 def _is_codes(header: str, column: pl.Series) -> bool:

@@ -4,6 +4,7 @@ Greedy splitting fixes the first question before it knows the second. Here every
 others, on just the examples whose verdict it settles.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -42,10 +43,11 @@ def admissible(tree: Tree) -> bool:
 
     Such a tree is monotone: more likeness never undoes a match.
     """
+    if len(nodes(tree)) >= MOST_LEAVES or any(map(_asks_again, nodes(tree).values())):
+        return False
     *rules, (_, otherwise) = as_list(tree)
     matching = all(verdict == "match" and has_evidence(steps) for steps, verdict in rules)
-    small = len(rules) <= MOST_MATCH_RULES and len(nodes(tree)) < MOST_LEAVES
-    return matching and otherwise == "no_match" and small and not any(map(_asks_again, nodes(tree).values()))
+    return matching and otherwise == "no_match" and len(rules) <= MOST_MATCH_RULES
 
 
 def _asks_again(node: Node) -> bool:
@@ -160,12 +162,14 @@ class Search:
         return subtree
 
     def retuned(self, tree: Tree) -> Tree:
-        """Each threshold chosen again."""
+        """Each threshold chosen again. Only one of a measure that is asked twice can make a tree inadmissible."""
+        asked = Counter(node.question.measure for node in nodes(tree).values())
         for path in nodes(tree):
             node = nodes(tree)[path]
             question = self.splitter.retuned(node.question, self.gains, self.sway(tree, path, node.yes, node.no))
-            if question != node.question and admissible(trial := with_question(tree, path, question)):
-                tree = trial
+            if question != node.question:
+                trial = with_question(tree, path, question)
+                tree = trial if asked[question.measure] == 1 or admissible(trial) else tree
         return simplified(tree)
 
     def polished(self, tree: Tree) -> Tree:

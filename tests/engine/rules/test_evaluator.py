@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from engine.data.arrays import compacted
 from engine.data.pairs import Pairs
-from engine.measures.catalogue import parse_measure
+from engine.measures.catalogue import Row, parse_measure, points
 from engine.measures.offer import table_one_measures
 from engine.measures.scorer import Scorer, compare_within
 from engine.rules.evaluator import decide, first_rule, holds
 from engine.rules.tree import Node, Question
-from tests.engine.makers import sample, verdicts
+from tests.engine.makers import prepared, rules_for, sample, verdicts
 
 NAMES = ("rare_words", "rare_words.lead_both", "rare_words:name", "rare_words.lead_left:name", "difference:price")
 questions = st.builds(
@@ -55,3 +55,20 @@ def test_an_excerpt_of_a_few_records_gives_the_same_measures(name):
     involved, places = compacted(np.concatenate([pairs.a, pairs.b]), len(records))
     few = compare_within(records.excerpt.only(involved), measures, Pairs(*np.split(places, 2)))
     assert np.array_equal(few, compare_within(records.excerpt, measures, pairs), equal_nan=True)
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.tuples(*[st.integers(-6, 9)] * 5), min_size=4, max_size=4),
+    st.lists(st.tuples(st.sampled_from([None, "both"]), st.integers(-8, 20)), min_size=1, max_size=4),
+)
+def test_points_that_are_read_only_as_far_as_needed_decide_as_exact_ones(earned, asked):
+    ready = prepared("people")
+    levels = [parse_measure(f"level:{one.name}") for one in ready.records.attributes]
+    table = [Row(level, (1, 2, 3, 4), own) for level, own in zip(levels, earned, strict=False)]
+    sparing = Scorer(ready.records, ready.candidates)
+    for side, threshold in asked:
+        question = Question(points(table, side), threshold)
+        exact = ready.scorer.on_candidates([question.measure])[question.measure.name]
+        decided = decide(rules_for(ready, Node(question, "match", "no_match")), sparing)
+        assert np.array_equal(decided.where("match"), question.answers(exact))
