@@ -2,7 +2,6 @@
 
 import hashlib
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -16,7 +15,6 @@ from engine.data.records import Records
 from engine.entities.outcome import Outcome
 from engine.hif import Hif, load_hif
 from engine.learning.pool import Pool
-from engine.measures.catalogue import Measure
 from engine.measures.scorer import Scorer
 from engine.pipeline import Meanings, Prepared
 from engine.rules.document import RuleSet, Weights
@@ -78,12 +76,8 @@ class Workspace:
         return pipeline.resolve(rule_set, self.prepared_for(rule_set))
 
     def values_on(self, rule_set: RuleSet, pairs: Pairs) -> dict[str, Floats]:
-        """The rules' measures on a few pairs. They stay the same while a threshold moves."""
-        return self._values(self.scorer_for(rule_set), rule_set.measures, pairs)
-
-    @remembered(8)
-    def _values(self, scorer: Scorer, measures: Sequence[Measure], pairs: Pairs) -> dict[str, Floats]:
-        return scorer.on_pairs(measures, pairs)
+        """The rules' measures on a few pairs."""
+        return self.scorer_for(rule_set).on_pairs(rule_set.measures, pairs)
 
     @remembered(1)
     def meanings(self, weights: Weights) -> Meanings:
