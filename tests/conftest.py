@@ -11,14 +11,16 @@ import pytest
 from hypothesis import settings
 
 from store import jobs
-from store.home import open_project
+from store.home import new_key, open_project
 from tests.browser.driver import COMMAND
+from ui import process
 from ui.workflow.label import answers
 from ui.workflow.projects import lifecycle
 from ui.workflow.rules import drafts
 from ui.workflow.users import User
 from ui.workflow.workspace import open_workspace
 
+process.tune()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -81,8 +83,7 @@ def _worked_on(tmp_path_factory):
 @pytest.fixture
 def workspace(_worked_on, home):
     """A copy of the product sample with 60 labels and learned rules."""
-    shutil.copytree(_worked_on, home / _worked_on.name)
-    return open_workspace(open_project(_worked_on.name))
+    return open_workspace(open_project(shutil.copytree(_worked_on, home / new_key("Product catalogues")).name))
 
 
 @pytest.fixture

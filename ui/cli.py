@@ -1,7 +1,6 @@
 """The `katmatch` command."""
 
 import gc
-import os
 import signal
 import sys
 from importlib.metadata import version
@@ -10,7 +9,7 @@ from typing import Annotated
 import typer
 
 from engine.errors import OUT_OF_MEMORY, ChoiceNeeded, KatmatchError, NotApproved, Shifted, is_out_of_memory
-from ui.allocators import reuse_memory
+from ui import process
 from ui.commands import apply, evaluate, inspect, kaer, learn, lookup, rules, serve
 from ui.commands.reading import flags_for
 
@@ -38,7 +37,7 @@ def katmatch(
         serve.serve(host, port)
     elif context.invoked_subcommand != "serve":  # A job that is told to stop cleans up, as it does after Ctrl+C.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        reuse_memory()
+        process.reuse_memory()
 
 
 def _way_out(error: KatmatchError) -> str:
@@ -54,9 +53,7 @@ def _way_out(error: KatmatchError) -> str:
 
 
 def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The engine spreads its own batches over the cores.
-    os.environ.setdefault("POLARS_THP", "1")  # Large pages: small ones cost a tenth of the time on large tables.
-    gc.set_threshold(200_000)  # Libraries make most of the objects, on import, and keep them.
+    process.tune()
     try:
         app()
     except KatmatchError as error:

@@ -1,6 +1,7 @@
 """A real server and what a person does to it in a real browser."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from playwright.sync_api import expect
 ROOT = Path(__file__).parents[2]
 COMMAND = [os.environ.get("KATMATCH_COMMAND") or str(Path(sys.executable).with_name("katmatch"))]
 """The checkout's own command, or one that was installed elsewhere."""
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+WINDOW = {"width": 1440, "height": 1000}
 
 expect.set_options(timeout=30_000)
 

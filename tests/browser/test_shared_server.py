@@ -19,7 +19,19 @@ from playwright.sync_api import expect
 
 from store import versions
 from store.labels import label_events
-from tests.browser.driver import ROOT, button, click, free_port, go, label_by_keyboard, settle, tab, upload
+from tests.browser.driver import (
+    CHROMIUM,
+    ROOT,
+    WINDOW,
+    button,
+    click,
+    free_port,
+    go,
+    label_by_keyboard,
+    settle,
+    tab,
+    upload,
+)
 from tests.browser.outside import Provider, https_proxy
 
 pytestmark = pytest.mark.filterwarnings("ignore:get_jwt_config")  # The provider's own.
@@ -73,12 +85,13 @@ def wait_for(address, server):
 
 
 @pytest.fixture
-def page(browser):
-    context = browser.new_context(viewport={"width": 1440, "height": 1000}, ignore_https_errors=True)
+def page(chromium):
+    browser = chromium.launch(executable_path=CHROMIUM)
+    context = browser.new_context(viewport=WINDOW, ignore_https_errors=True)
     # The provider's pages name an outside style sheet.
     context.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: route.abort())
     yield context.new_page()
-    context.close()
+    browser.close()
 
 
 def sign_in(page, url, account):

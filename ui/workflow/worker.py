@@ -1,5 +1,6 @@
 """The process behind a background job: `python -m ui.workflow.worker PROJECT_FOLDER JOB_ID`."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -10,6 +11,7 @@ from typing import Any
 from engine.errors import OUT_OF_MEMORY, KatmatchError, is_out_of_memory
 from store import jobs
 from store.project import Project
+from ui import process
 
 TASKS = {
     "prepare": "ui.workflow.data.preparation:prepare_project",
@@ -52,4 +54,7 @@ def run(project: Project, id: int) -> None:
 
 
 if __name__ == "__main__":
+    process.tune()
+    process.reuse_memory()
     run(Project(Path(sys.argv[1])), int(sys.argv[2]))
+    gc.freeze()  # Spares a last collection at exit.
