@@ -21,6 +21,7 @@ from ui.workflow.users import User
 from ui.workflow.workspace import open_workspace
 
 process.tune()
+process.reuse_memory()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -28,6 +29,13 @@ ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "assets" / "samples"
 DATA = Path(os.environ.get("KATMATCH_DATA", ROOT.parent / "shared" / "data"))
 EXPERT, ANALYST = User("Expert"), User("Analyst", "analyst")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all the browser tests, which often wait, and so leaves the cores to the other."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("browser" if item.path.parent.name == "browser" else str(item.path)))
 
 
 @pytest.fixture(autouse=True)
@@ -93,11 +101,11 @@ def desk(workspace):
     return desk
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cluster():
-    """Two Dask workers, each in its own process."""
-    pytest.importorskip("distributed")
+    """Two Dask workers, each in its own process. Idle ones would still take time from the later tests."""
+    dask = pytest.importorskip("dask")
     from benchmarks.speed.on_cluster import loopback_cluster
 
-    with loopback_cluster(workers=2, memory="1GB") as running:
+    with dask.config.set({"distributed.worker.profile.enabled": False}), loopback_cluster(2, "1GB") as running:
         yield running

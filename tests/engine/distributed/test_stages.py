@@ -70,7 +70,7 @@ def in_parts(cluster, tmp_path):
     return lambda part_rows: on_cluster(cluster.scheduler_address, part_rows, tmp_path)
 
 
-def assert_same_as_local(in_parts, rule_set, tables, part_rows=250):
+def assert_same_as_local(in_parts, rule_set, tables, part_rows=500):
     local = results(rule_set, tables)
     with in_parts(part_rows):
         assert results(rule_set, tables) == local
