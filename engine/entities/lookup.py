@@ -22,7 +22,8 @@ from engine.data.table import Table
 from engine.entities.evidence import figures
 from engine.entities.queries import Queries, QueryReader, sheet_of
 from engine.entities.shortlist import Query, Shortlister
-from engine.measures.scorer import OnDemand, Scorer
+from engine.measures.on_demand import OnDemand
+from engine.measures.scorer import Scorer
 from engine.rules.document import RuleSet
 from engine.rules.equalities import join_key
 from engine.rules.evaluator import first_rule

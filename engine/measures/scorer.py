@@ -1,71 +1,25 @@
 """Computes the measures that are asked for, in bounded batches, and keeps those taken on all candidates."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
 import numpy as np
 
-from engine.data.arrays import Bools, Floats, Ints, as_places, compacted
+from engine.data.arrays import Bools, Floats, Ints, compacted
 from engine.data.batches import CORES, in_parallel, once, slices
 from engine.data.excerpt import Excerpt
 from engine.data.pairs import Pairs
 from engine.data.records import Records
 from engine.data.stages import splittable
-from engine.measures.catalogue import Measure, Row
+from engine.measures.catalogue import Measure
 from engine.measures.comparison import Comparison
 from engine.measures.lead import lead
+from engine.measures.on_demand import OnDemand, Total, TotalLead
 
 BATCH, _LEVELS_BATCH = 25_000, 100_000
 """Levels take little memory for each pair, and each call to Polars has its price."""
 _SHORT, _LISTS = 30_000, 24
-
-Take = Callable[[Ints], Floats]
-
-
-class OnDemand:
-    """One measure's values for a list of pairs. Each is taken when it is first asked for, and kept."""
-
-    def __init__(self, take: Take, count: int, roughly: Callable[[float], Take] | None = None) -> None:
-        self._take, self._roughly, self._rough = take, roughly, dict[float, OnDemand]()
-        self._values, self._known = np.empty(count, np.float32), np.zeros(count, bool)
-        self._complete = False
-
-    def __getitem__(self, which: Ints) -> Floats:
-        which = as_places(which)
-        if not self._complete and len(new := which.compress(~self._known[which])):
-            self.keep(new, self._take(new))
-        return self._values[which]
-
-    def against(self, threshold: float) -> "OnDemand":
-        """Values that may be right only in which side of the threshold they lie on, where that spares work."""
-        if self._complete or self._roughly is None or np.isinf(threshold):
-            return self
-        rough = self._rough.get(threshold) or OnDemand(self._roughly(threshold), len(self._values))
-        self._rough = dict([*self._rough.items()][-2:]) | {threshold: rough}
-        return rough
-
-    def down_to(self, floor: float) -> "OnDemand":
-        """For a total of points, which is exact from its threshold up. So one taken for a lower floor will do."""
-        return self.against(max((one for one in self._rough if one <= floor), default=floor))
-
-    def keep(self, which: Ints | slice, values: Floats) -> None:
-        self._values[which] = values
-        self._known[which] = True
-        self._complete = bool(self._known.all())
-
-    @property
-    def known(self) -> Ints:
-        return np.flatnonzero(self._known)
-
-    @property
-    def untouched(self) -> bool:
-        return not self._known.any()
-
-    def everything(self) -> Floats:
-        if not self._complete:
-            self[np.flatnonzero(~self._known)]
-        return self._values
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +80,7 @@ class Scorer:
             near &= present[self.candidates.a] & present[self.candidates.b]
         rivals = np.flatnonzero(near)
         rivals = rivals[self.records.originals[self.candidates.b[rivals]] != self.candidates.a[rivals]]
-        return self.candidates[rivals], self._column(measure, self.candidates, self._kept).down_to(floor)[rivals]
+        return self.candidates[rivals], self._column(measure, self.candidates, self._kept).against(floor, rivals)
 
     def with_more(self, candidates: Pairs) -> "Scorer":
         """For these candidates, among which are all of its own. What it has measured is kept, but for leads."""
@@ -145,32 +99,18 @@ class Scorer:
         return {measure.name: self._column(measure, pairs, kept).everything() for measure in measures}
 
     def _column(self, measure: Measure, pairs: Pairs, kept: dict[Measure, OnDemand]) -> OnDemand:
-        def take(threshold: float, which: Ints) -> Floats:
-            if measure.lead:
-                own = self._column(measure.base, pairs, kept)[which]
-                return self.lead(measure, pairs[which], own, least=threshold if threshold > -np.inf else np.inf)
-            if measure.table:
-                rows = {row: self._column(row.measure, pairs, kept) for row in measure.table}
-                return _total(
-                    rows, which, threshold, partial(Row.most, columns=self.records.columns, pairs=pairs[which])
-                )
-            return np.asarray(compare(self.records, [measure], pairs[which])[0])
+        return kept.get(measure) or kept.setdefault(measure, self._new_column(measure, pairs, kept))
 
-        roughly = (lambda threshold: partial(take, threshold)) if measure.table else None
-        return kept.get(measure) or kept.setdefault(measure, OnDemand(partial(take, -np.inf), len(pairs), roughly))
+    def _new_column(self, measure: Measure, pairs: Pairs, kept: dict[Measure, OnDemand]) -> OnDemand:
+        def leads(least: float, which: Ints) -> Floats:
+            return self.lead(measure, pairs[which], self._column(measure.base, pairs, kept)[which], least=least)
 
-
-def _total(rows: Mapping[Row, OnDemand], which: Ints, floor: float, most: Callable[[Row], Floats]) -> Floats:
-    """The points. Once a pair can no longer reach `floor`, its other columns are credited their `most`, unread."""
-    if floor == -np.inf:
-        return np.asarray(sum(row.earned(values[which]) for row, values in rows.items()))
-    hoped = dict(zip(rows, in_parallel(lambda row: most(row).astype(np.int32), rows), strict=True))
-    totals, rising = np.asarray(sum(hoped.values()), np.float32), np.arange(len(which))
-    # The columns in which a pair stands to lose the most come first.
-    for row in sorted(rows, key=lambda row: min(row.points) - float(hoped[row][:10_000].mean())):
-        rising = rising.compress(totals[rising] >= floor)
-        totals[rising] += row.earned(rows[row][which[rising]]) - hoped[row][rising]
-    return totals
+        if measure.lead:
+            return TotalLead(leads, len(pairs)) if measure.table else OnDemand(partial(leads, np.inf), len(pairs))
+        if measure.table:
+            rows = {row: self._column(row.measure, pairs, kept) for row in measure.table}
+            return Total(rows, pairs, self.records.columns)
+        return OnDemand(lambda which: compare(self.records, [measure], pairs[which])[0], len(pairs))
 
 
 @splittable

@@ -9,7 +9,8 @@ import polars as pl
 from engine.data.arrays import Bools, Floats, Ints
 from engine.data.batches import once
 from engine.data.pairs import Pairs
-from engine.measures.scorer import OnDemand, Scorer
+from engine.measures.on_demand import OnDemand
+from engine.measures.scorer import Scorer
 from engine.rules.document import Rule, RuleSet
 from engine.rules.tree import Step, Verdict
 
@@ -34,7 +35,7 @@ def first_rule(rules: Sequence[Rule], values: Mapping[str, Measured], count: int
         if steps not in reaching:
             pairs, (question, answer) = meeting(steps[:-1]), steps[-1]
             column = values[question.measure.name]
-            own = column.against(question.threshold)[pairs] if isinstance(column, OnDemand) else column[pairs]
+            own = column.against(question.threshold, pairs) if isinstance(column, OnDemand) else column[pairs]
             reaching[steps] = pairs[question.answers(own) == answer]
         return reaching[steps][deciding[reaching[steps]] < 0]
 
