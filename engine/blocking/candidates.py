@@ -110,8 +110,12 @@ class Searcher:
 
     def affordable(self, keys: Sequence[Key]) -> list[Key]:
         """Of keys that were chosen on other tables, those that these can bear."""
-        spent = np.cumsum([self._sizing.cost(key).pairs for key in keys])
-        return [key for key, total in zip(keys, spent, strict=True) if total <= self._budget]
+        kept, left = [], float(self._budget)
+        for key in keys:
+            if (pairs := self._sizing.cost(key).pairs) <= left:
+                kept.append(key)
+                left -= pairs
+        return kept
 
     def widened(self, search: Search, keys: Sequence[Key]) -> Search:
         if not (keys := [key for key in keys if key not in search.keys]):

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.synthetic import generate
-from engine.blocking.candidates import Search
+from engine.blocking.candidates import Search, Searcher
 from engine.data.log import Log
-from engine.data.search_settings import CandidateSettings
+from engine.data.search_settings import CandidateSettings, Part
 from engine.errors import KatmatchError
 from engine.learning.active_sampler import simulated_labels
 from engine.measures.catalogue import parse_measure
@@ -135,3 +135,10 @@ def test_a_saved_search_is_the_same_search(tmp_path):
     ours, theirs = resolve(rule_set, ready), resolve(rule_set, again)
     assert again.search.keys == ready.search.keys and ours.audit == theirs.audit
     assert np.array_equal(ours.matches.pairs.keys, theirs.matches.pairs.keys)
+
+
+def test_a_key_that_these_tables_cannot_bear_costs_no_later_key():
+    ready = prepared("people")
+    searcher = Searcher(ready.records, ready.settings.model_copy(update={"pair_budget": 1, "least_budget": 5000}))
+    loose, narrow = (Part("first_name", "head", 1),), (Part("email", "same"),)
+    assert searcher.affordable([loose, narrow]) == [narrow]
