@@ -52,7 +52,7 @@ def run_starts(values: Ints) -> Ints:
 
 def hash_places(known: Ints, sought: Ints) -> Ints:
     """Where each hash stands among the sorted `known` ones, or -1. Its first bits tell, without a search, for most."""
-    bits = min(len(known).bit_length() + 3, 22)
+    bits = min(len(known).bit_length() + 3, len(sought).bit_length() + 1, 22)
     shift = np.uint64(64 - bits)
     sizes = np.bincount((known >> shift).view(np.int64), minlength=1 << bits)
     bucket = (sought >> shift).view(np.int64)

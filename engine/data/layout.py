@@ -46,7 +46,8 @@ class Layout:
 
     def allows(self, pairs: Pairs) -> Bools:
         ours, theirs = self.table_of(pairs.a), self.table_of(pairs.b)
-        return np.asarray((ours != theirs) | (np.take(self.within, ours) & (pairs.a != pairs.b)))
+        within = all(self.within) or np.take(self.within, ours)
+        return np.asarray((ours != theirs) | (within & (pairs.a != pairs.b)))
 
     def facing(self, records: Ints, partners: Ints) -> Ints:
         """A number for each record and its partner's table. Only partners in the same table compete for a record."""

@@ -95,8 +95,8 @@ class Row:
         """No pair earns more. This takes far less time than finding what it does earn."""
         if self.measure.metric.unit != "level" or not self.measure.attribute:
             return np.full(len(pairs), max(*self.points, 0), np.float32)
-        rising = replace(self, points=tuple(accumulate(self.points, max)))
-        return rising.earned(highest_levels(columns[self.measure.attribute], pairs))
+        levels, places = highest_levels(columns[self.measure.attribute], pairs)
+        return replace(self, points=tuple(accumulate(self.points, max))).earned(levels).take(places)
 
     def __call__(self, comparison: Comparison) -> Floats:
         return self.earned(self.measure.on(comparison))

@@ -93,14 +93,12 @@ def level(c: Comparison) -> Floats:
     return _levels(c.records, c.records.columns[c.attribute], c.pairs)[0]
 
 
-def highest_levels(column: Column, pairs: Pairs) -> Floats:
-    """No pair's level is higher. This compares no spelling: only a cell that lists several is the same as another."""
+def highest_levels(column: Column, pairs: Pairs) -> tuple[Floats, Ints]:
+    """A level that no pair exceeds, as a few levels and each pair's place among them. This compares no spelling."""
     x, y = column.slots.take(pairs.a), column.slots.take(pairs.b)
-    unequal = max(
-        rung.level for rung in rungs(column.attribute.kind) if rung is not _ONE_OF_SEVERAL or column.several.any()
-    )
-    found = np.where(x == y, np.float32(Level.RARE), np.float32(unequal))
-    return np.where((x == EMPTY) | (y == EMPTY), np.float32(np.nan), found)
+    ladder = (rung for rung in rungs(column.attribute.kind) if rung is not _ONE_OF_SEVERAL or column.several.any())
+    levels = np.array([np.nan, max(rung.level for rung in ladder), Level.RARE], np.float32)
+    return levels, (1 + (x == y).view(np.int8)) * ((x != EMPTY) & (y != EMPTY))
 
 
 def reason(records: Excerpt, attribute: str, pair: Pairs) -> str:
