@@ -26,16 +26,20 @@ MOST_KEPT = 20
 @splittable
 def line_up(tables: Sequence[Table], attributes: Sequence[Attribute]) -> Records:
     """The records of these tables, with each attribute's text."""
-    sides = in_parallel(lambda side: in_order(side_values(tables[side], side, attributes)), range(len(tables)))
-    both = pl.concat(sides, rechunk=True)
-    first = both["first"].to_numpy()
+    sides = in_parallel(lambda side: side_values(tables[side], side, attributes), range(len(tables)))
+    rows, firsts = zip(*in_parallel(in_order, sides), strict=True)
+
+    def written_as(n: int) -> pl.Series:
+        values = pl.concat([side.to_series(n)[own] for side, own in zip(sides, rows, strict=True)], rechunk=True)
+        return with_equivalents(values, attributes[n].equivalents)
+
+    first, written = np.concatenate(firsts), in_parallel(written_as, range(len(attributes)))
     originals = np.maximum.accumulate(np.where(first, np.arange(len(first), dtype=np.int32), 0))
-    written = in_parallel(lambda n: with_equivalents(both[str(n)], attributes[n].equivalents), range(len(attributes)))
     columns = in_parallel(lambda n: clean_column(attributes[n], written[n], first), range(len(attributes)))
     stock = find_placeholders(columns, np.flatnonzero(first))
     found = dict(zip((one.name for one in attributes), map(_spellings, columns, written, stock), strict=True))
     values, excerpt = without_placeholders(columns, written, stock)
-    return Records(tuple(tables), tuple(attributes), values, both["row"].to_numpy(), originals, excerpt, found)
+    return Records(tuple(tables), tuple(attributes), values, np.concatenate(rows), originals, excerpt, found)
 
 
 def clean_column(attribute: Attribute, values: pl.Series, counted: Bools) -> Column:
@@ -92,8 +96,8 @@ def with_placeholders(
     return tuple(old if old in but else new for old, new in zip(attributes, kept, strict=True))
 
 
-def in_order(records: pl.DataFrame) -> pl.DataFrame:
-    """Sorted by every column and then by row, with each record's `row` and whether it is the `first` of its copies.
+def in_order(records: pl.DataFrame) -> tuple[Ints, Bools]:
+    """The rows, sorted by every column and then by number, and whether each is the first of its copies.
 
     A column is read only for the records that are still tied, and its distinct values are sorted once.
     """
@@ -107,7 +111,7 @@ def in_order(records: pl.DataFrame) -> pl.DataFrame:
             rows[tied], first[tied[run_starts(keys[order])]] = rows[tied[order]], True
             tied = np.flatnonzero(~(first & np.append(first[1:], True)))
     rows[tied] = rows[tied[np.lexsort((rows[tied], np.cumsum(first[tied])))]]
-    return records[rows].with_columns(row=pl.Series(rows, dtype=pl.UInt32), first=first)
+    return rows.astype(np.uint32), first
 
 
 def side_values(table: Table, side: int, attributes: Sequence[Attribute]) -> pl.DataFrame:

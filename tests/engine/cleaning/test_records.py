@@ -11,8 +11,6 @@ CELL = st.sampled_from([None, "a", "ab", "B", "é", "10", "9"])
 def test_records_are_sorted_by_content_and_their_copies_follow_them(rows):
     records = pl.DataFrame(rows, dict.fromkeys("012", pl.String), orient="row")
     expected = records.with_row_index("row").sort("0", "1", "2", "row")
-    found = in_order(records)
-    assert found.select(expected.columns).equals(expected)
-    assert (
-        found["first"].to_list() == expected.drop("row").select(pl.struct(pl.all()).is_first_distinct())["0"].to_list()
-    )
+    order, first = in_order(records)
+    assert order.tolist() == expected["row"].to_list()
+    assert first.tolist() == expected.drop("row").to_struct().is_first_distinct().to_list()
