@@ -21,7 +21,6 @@ from ui.workflow.users import User
 from ui.workflow.workspace import open_workspace
 
 process.tune()
-process.reuse_memory()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -37,6 +37,7 @@ def katmatch(
         serve.serve(host, port)
     elif context.invoked_subcommand != "serve":  # A job that is told to stop cleans up, as it does after Ctrl+C.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if context.invoked_subcommand in ("learn", "apply"):
         process.reuse_memory()
 
 

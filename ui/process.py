@@ -18,7 +18,8 @@ def tune() -> None:
 def reuse_memory() -> None:
     """For a process that soon ends. To give memory back and have it cleared again takes up to a quarter of its time.
 
-    Polars reads the variable when it is imported, and NumPy allocates through the C library.
+    Polars reads the variable when it is imported, and NumPy allocates through the C library. KAER's training is
+    slower this way.
     """
     arenas = ((os.cpu_count() or 1) + 3) // 4  # Few share more of their memory, and many wait less for each other.
     os.environ.setdefault("_RJEM_MALLOC_CONF", f"dirty_decay_ms:10000,oversize_threshold:0,narenas:{arenas}")

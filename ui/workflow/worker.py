@@ -41,6 +41,8 @@ def run(project: Project, id: int) -> None:
     job = jobs.find_job(project, id)
     if job is None or job.pid not in (os.getpid(), os.getppid()):  # The server died before it recorded this job.
         return
+    if job.kind == "prepare":
+        process.reuse_memory()
     try:
         pkgutil.resolve_name(TASKS[job.kind])(project, Progress(project, id), **job.arguments)
     except KatmatchError as error:
@@ -55,6 +57,5 @@ def run(project: Project, id: int) -> None:
 
 if __name__ == "__main__":
     process.tune()
-    process.reuse_memory()
     run(Project(Path(sys.argv[1])), int(sys.argv[2]))
     gc.freeze()  # Spares a last collection at exit.
