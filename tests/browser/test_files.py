@@ -1,9 +1,11 @@
 """Files on their way in and out."""
 
+import time
+
 from playwright.sync_api import expect
 
 from store.home import create_project
-from tests.browser.driver import button, click, pick, unfold, upload, visit
+from tests.browser.driver import button, click, download, pick, settle, tab, unfold, upload, visit
 from ui.workflow.data import uploads
 
 
@@ -26,3 +28,22 @@ def test_a_file_that_cannot_be_made_says_why_beside_its_button(page, server, wor
     click(page, "Export")
     expect(page.get_by_role("alert")).to_contain_text("it is damaged (the table shop.csv is missing)")
     expect(button(page, "Delete")).to_be_visible()
+
+
+def test_on_a_slow_connection_each_button_saves_its_own_file(page, server, workspace, tmp_path):
+    slow = []
+
+    def relay(socket):
+        def send(message):
+            time.sleep(0.05 * len(slow))
+            socket.send(message)
+
+        socket.connect_to_server().on_message(send)
+
+    page.route_web_socket("**/stream", relay)
+    visit(page, server, workspace.project, "results")
+    tab(page, "Download")
+    assert download(page, page.locator(".st-key-download-matches-parquet button"), tmp_path).suffix == ".parquet"
+    settle(page)
+    slow.append(True)
+    assert download(page, button(page, "Download the report"), tmp_path).suffix == ".html"
