@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.blocking.parts import Tokeniser
-from engine.data.arrays import Bools, Ints, ranges, run_starts
+from engine.data.arrays import Bools, Ints, low_bits, ranges, run_starts
 from engine.data.batches import once
 from engine.data.column import Column
 from engine.data.layout import Layout
@@ -61,7 +61,7 @@ class Blocks:
         tokens = entries >> bits
         joined = np.concatenate([[False], tokens[1:] == tokens[:-1], [False]])[: len(tokens) + 1]
         shared = np.flatnonzero(joined[1:] | joined[:-1])
-        members = (entries[shared] & ~(~np.uint64(0) << bits)).astype(np.int32)
+        members = low_bits(entries[shared], bits).astype(np.int32)
         return cls(members, run_starts(tokens[shared]), layout, len(entries))
 
     @once

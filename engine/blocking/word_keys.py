@@ -11,7 +11,7 @@ import polars as pl
 from scipy.sparse import csr_array, vstack
 
 from engine.data import tokens
-from engine.data.arrays import Floats, Ints
+from engine.data.arrays import Floats, Ints, low_bits
 from engine.data.batches import in_parallel, once, slices
 from engine.data.fields import Field
 
@@ -80,7 +80,7 @@ class Keying:
         keys = entries >> self._bits
         shared = np.diff(np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1], [len(keys) > 0]])))
         useful = (shared > 1) & (shared <= self.largest_key)
-        owners = (entries[np.repeat(useful, shared)] & ~(~np.uint64(0) << self._bits)).astype(np.int32)
+        owners = low_bits(entries[np.repeat(useful, shared)], self._bits).astype(np.int32)
         return self.matrix(shared[useful], owners, self.population)
 
     def matrix(self, shared: Ints, columns: Ints, width: int) -> csr_array:

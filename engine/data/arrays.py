@@ -27,11 +27,16 @@ def compacted(numbers: Ints, limit: int) -> tuple[Ints, Ints]:
     return np.flatnonzero(seen), (np.cumsum(seen, dtype=np.int32) - 1).take(numbers)
 
 
+def low_bits(packed: Ints, bits: np.uint64) -> Ints:
+    """The positions that were packed below their hashes, so that one sort orders both."""
+    return np.asarray(packed & ~(~np.uint64(0) << bits))
+
+
 def first_places(hashes: Ints) -> Ints:
     """Where each hash first occurs. Sorting them with their places in the low bits is faster than a hash table."""
     bits = np.uint64(len(hashes).bit_length())
     packed = np.sort(hashes >> bits << bits | np.arange(len(hashes), dtype=np.uint64))
-    order, starts = (packed & ~(~np.uint64(0) << bits)).view(np.int64), run_starts(packed >> bits)
+    order, starts = low_bits(packed, bits).view(np.int64), run_starts(packed >> bits)
     firsts = np.empty(len(hashes), np.int64)
     firsts[order] = np.repeat(order[starts], np.diff(starts, append=len(hashes)))
     mixed = np.flatnonzero(hashes[firsts] != hashes)  # The few that differ only in their low bits.

@@ -13,7 +13,7 @@ from engine.data.records import Records
 from engine.kaer.corruption import corrupted
 from engine.kaer.serialise import Entry, Lessons
 from engine.kaer.settings import WarmStart
-from engine.learning.guide import fit_guide
+from engine.learning.guide import expit, fit_guide
 from engine.learning.pool import Pool
 from engine.measures.lead import behind_best
 from engine.pipeline import search
@@ -80,9 +80,9 @@ def confident_pairs(
     pool: Pool, labels: Labels, unseen: Pairs, count: int, random: np.random.Generator
 ) -> tuple[Pairs, Floats]:
     """Up to `count` candidates that the guide is sure of, none labelled or `unseen`, and its probability for each."""
-    guide = fit_guide(pool, labels)
-    chances, free = guide.on_pool(), (labels.pairs + unseen).find(pool.pairs) < 0
-    leading = np.maximum(*behind_best(pool.pairs, guide.log_odds())) <= _NEARLY_BEST
+    log_odds = fit_guide(pool, labels).log_odds()
+    chances, free = expit(log_odds), (labels.pairs + unseen).find(pool.pairs) < 0
+    leading = np.maximum(*behind_best(pool.pairs, log_odds)) <= _NEARLY_BEST
     matches = random.permutation(np.flatnonzero(free & leading & (chances >= SURE)))[: round(MATCH_SHARE * count)]
     others = np.flatnonzero(free & (chances <= 1 - SURE))
     # Most non-matches are obvious and teach nothing, so the nearer ones are drawn more often.
